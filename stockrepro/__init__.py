@@ -1,0 +1,1 @@
+"""Four stock-prediction papers, reproduced on real market data."""

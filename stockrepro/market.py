@@ -1,0 +1,223 @@
+"""Bars of many symbols on one clock, and who is a member and tradable when."""
+
+from __future__ import annotations
+
+import hashlib
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from stockrepro.errors import UserError
+
+PRICES = ("open", "high", "low", "close")
+GRIDS = (*PRICES, "adjustment", "halted", "member", "volume", "amount", "spread")
+LONGEST_BRIDGED_GAP = 10
+SMALLEST_LIMIT_MOVE = 0.04  # China's tightest limit is 5%, less rounding to a tick
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Market:
+    """Every grid is a table of `[time, symbol]`. Prices are NaN where nothing traded.
+
+    All four prices are adjusted for splits and dividends: `close / adjustment` is the price as
+    quoted. Times are on the market's own clock, and an intraday bar carries the time it starts.
+    """
+
+    name: str
+    open: pd.DataFrame
+    high: pd.DataFrame
+    low: pd.DataFrame
+    close: pd.DataFrame
+    adjustment: pd.DataFrame
+    halted: pd.DataFrame
+    member: pd.DataFrame
+    volume: pd.DataFrame | None = None
+    amount: pd.DataFrame | None = None
+    spread: pd.DataFrame | None = None  # ask over bid, minus 1
+    index: pd.DataFrame | None = None  # [time, price]
+    sectors: pd.DataFrame | None = None  # [date of the table, symbol]
+    timezone: str | None = None
+
+    @classmethod
+    def from_bars(
+        cls, name: str, bars: pd.DataFrame, index: pd.DataFrame | None = None, **details: Any
+    ) -> Market:
+        """Build a market from one row per `time` and `symbol`, with prices as quoted.
+
+        Optional columns: `adj_close`, `volume`, `amount`, `spread` and `halted`. A row that is
+        halted, or lacks a positive price, holds no bar. `index` has a `time` column and prices.
+        """
+        rows, times = pd.factorize(bars["time"], sort=True)
+        columns, symbols = pd.factorize(bars["symbol"], sort=True)
+        clock = pd.DatetimeIndex(times, name="time").as_unit("us")
+        names = pd.Index([str(symbol) for symbol in symbols], name="symbol")
+
+        def grid(values: Any, empty: Any = np.nan) -> pd.DataFrame:
+            cells = np.full((len(clock), len(names)), empty)
+            cells[rows, columns] = values
+            return pd.DataFrame(cells, clock, names, copy=False)
+
+        halted = bars.get("halted", pd.Series(False, bars.index))
+        adjustment = bars.get("adj_close", bars["close"]) / bars["close"]
+        traded = (bars[list(PRICES)] > 0).all(axis=1) & (adjustment > 0) & ~halted
+        adjustment = adjustment.where(traded)
+        extras = [column for column in ("volume", "amount", "spread") if column in bars]
+        if index is not None:
+            scale = index.get("adj_close", index["close"]) / index["close"]
+            prices = index[list(PRICES)].mul(scale, axis=0)
+            index = prices.set_axis(pd.DatetimeIndex(index["time"])).reindex(clock)
+        return cls(
+            name=name,
+            **{price: grid(bars[price] * adjustment) for price in PRICES},
+            **{extra: grid(bars[extra].astype(float).where(traded)) for extra in extras},
+            adjustment=grid(adjustment),
+            halted=grid(halted, False),
+            member=grid(True, True),
+            index=index,
+            **details,
+        )
+
+    def __repr__(self) -> str:
+        span = f", {self.times[0]:%Y-%m-%d} to {self.times[-1]:%Y-%m-%d}" if len(self.times) else ""
+        symbols = f"{len(self.symbols):,} symbol{'s' * (len(self.symbols) != 1)}"
+        return f"{self.name}: {symbols}, {len(self.times):,} bars{span}"
+
+    @property
+    def times(self) -> pd.DatetimeIndex:
+        return self.close.index
+
+    @property
+    def symbols(self) -> pd.Index:
+        return self.close.columns
+
+    @property
+    def traded(self) -> pd.DataFrame:
+        return self.close.notna()
+
+    @property
+    def present(self) -> pd.DataFrame:
+        """The members that traded in each bar: the set a forecaster may score."""
+        return self.traded & self.member
+
+    @property
+    def locked(self) -> pd.DataFrame:
+        """+1 where a bar traded only at its upper limit, -1 at its lower limit, else 0."""
+        move = self.close / self.close.ffill().shift() - 1
+        one_price = (self.high == self.low) & (move.abs() >= SMALLEST_LIMIT_MOVE)
+        return np.sign(move).where(one_price, 0).astype("int8")
+
+    @cached_property
+    def bar_length(self) -> pd.Timedelta:
+        if len(self.times) < 2:
+            return pd.Timedelta(days=1)
+        return self.times.to_series().diff().quantile(0.5, interpolation="lower")
+
+    @property
+    def intraday(self) -> bool:
+        return self.bar_length < pd.Timedelta(hours=23)
+
+    @property
+    def bars_per_year(self) -> float:
+        if self.bar_length >= pd.Timedelta(days=5):
+            return round(pd.Timedelta(days=365.25) / self.bar_length)
+        open_all_week = (self.times.dayofweek >= 5).mean() > 0.2
+        return float(self.times.normalize().value_counts().median()) * (
+            365 if open_all_week else 252
+        )
+
+    @cached_property
+    def digest(self) -> str:
+        """A hash of the content, in single precision so that machines agree on it."""
+        content = hashlib.sha256()
+        for _, table in sorted(self.tables().items()):
+            content.update("\0".join(table.columns).encode())
+            content.update(table.index.as_unit("us").asi8.tobytes())
+            if table is self.sectors:
+                content.update(table.to_csv(lineterminator="\n").encode())
+            else:
+                content.update(np.nan_to_num(table.to_numpy(np.float32), nan=-1).tobytes())
+        return content.hexdigest()[:16]
+
+    def tables(self) -> dict[str, pd.DataFrame]:
+        names = (*GRIDS, "index", "sectors")
+        return {name: table for name in names if (table := getattr(self, name)) is not None}
+
+    def between(self, start: Any = None, stop: Any = None) -> Market:
+        """The bars from `start` up to, but not including, `stop`."""
+        rows = slice(
+            None if start is None else self.times.searchsorted(pd.Timestamp(start)),
+            None if stop is None else self.times.searchsorted(pd.Timestamp(stop)),
+        )
+        sectors = self.sectors
+        if sectors is not None and stop is not None:
+            sectors = sectors[sectors.index < pd.Timestamp(stop)]
+        index = None if self.index is None else self.index.iloc[rows]
+        return self._map(lambda grid: grid.iloc[rows], index=index, sectors=sectors)
+
+    def before(self, stop: Any) -> Market:
+        return self.between(stop=stop)
+
+    def select(self, symbols: Iterable[str]) -> Market:
+        symbols = list(symbols)
+        if unknown := sorted(set(symbols) - set(self.symbols)):
+            raise UserError(f"{self.name} has no symbol {', '.join(unknown)}.")
+        sectors = None if self.sectors is None else self.sectors.reindex(columns=symbols)
+        return self._map(lambda grid: grid[symbols], sectors=sectors)
+
+    def bars(self, symbol: str) -> pd.DataFrame:
+        """One symbol's own bars, with no gaps."""
+        columns = [name for name in (*PRICES, "volume", "amount") if name in self.tables()]
+        bars = pd.DataFrame({name: getattr(self, name)[symbol] for name in columns})
+        return bars[bars["close"].notna()]
+
+    def bridged(self) -> Market:
+        """Short gaps become flat bars at the last close, so that a window can span a halt."""
+        close = self.close.ffill(limit=LONGEST_BRIDGED_GAP)
+        grids = {price: getattr(self, price).fillna(close) for price in PRICES}
+        for name in {"volume", "amount"} & set(self.tables()):
+            grids[name] = getattr(self, name).fillna(close * 0)
+        return replace(self, adjustment=self.adjustment.ffill(), **grids)
+
+    def benchmark(self) -> pd.DataFrame:
+        """The index's bars or, with no index, those of the members' equal-weight mean."""
+        if self.index is not None:
+            last = self.index["close"].ffill()
+            return self.index.apply(lambda price: price.fillna(last))
+        previous = self.close.ffill(limit=LONGEST_BRIDGED_GAP).shift().where(self.member)
+        moves = pd.DataFrame(
+            {price: (getattr(self, price) / previous).mean(axis=1) for price in PRICES}
+        ).fillna(1.0)
+        return moves.mul(moves["close"].cumprod().shift(fill_value=1.0), axis=0)
+
+    def sectors_on(self, time: Any) -> pd.Series:
+        """Each symbol's sector in the latest table published by `time` that lists it."""
+        if self.sectors is None:
+            return pd.Series(None, self.symbols, dtype="str")
+        known = self.sectors.ffill().reindex([pd.Timestamp(time)], method="ffill")
+        return known.iloc[0].reindex(self.symbols)
+
+    def resample(self, length: str) -> Market:
+        """Longer bars, such as "1h" or "1D", each stamped at its start. Empty bars are dropped."""
+        rules = {"open": "first", "high": "max", "low": "min", "halted": "max"}
+        starts = pd.Series(0, self.times).resample(length, label="left", closed="left").size().index
+        group = starts[starts.searchsorted(self.times, side="right") - 1]
+
+        def merge(name: str, values: pd.DataFrame) -> pd.DataFrame:
+            groups = values.groupby(group)
+            if name in ("volume", "amount"):
+                return groups.sum(min_count=1)
+            return groups.agg(rules.get(name, "last"))
+
+        grids = {name: merge(name, grid) for name, grid in self.tables().items() if name in GRIDS}
+        grids["halted"] &= grids["close"].isna()
+        if self.index is not None:
+            grids["index"] = pd.DataFrame({p: merge(p, self.index[p]) for p in PRICES})
+        return replace(self, **grids)
+
+    def _map(self, change: Callable[[pd.DataFrame], pd.DataFrame], **others: Any) -> Market:
+        grids = {name: change(grid) for name, grid in self.tables().items() if name in GRIDS}
+        return replace(self, **grids, **others)
