@@ -1,0 +1,62 @@
+"""Parsed markets, kept as plain arrays so that a second load is quick."""
+
+import hashlib
+import io
+import zipfile
+from collections.abc import Callable
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+
+from stockrepro.data.download import cache_folder
+from stockrepro.market import Market
+from stockrepro.storage import write_atomically
+
+
+def cached(name: str, parse: Callable[[], Market]) -> Market:
+    path = cache_folder() / "markets" / f"{name}-{_parser_version()}.npz"
+    try:
+        return _read(name, path)
+    except (FileNotFoundError, EOFError, ValueError, zipfile.BadZipFile):
+        write_atomically(path, _pack(parse()))
+    for outdated in set(path.parent.glob(f"{name}-{'?' * 12}.npz")) - {path}:
+        outdated.unlink(missing_ok=True)
+    return _read(name, path)
+
+
+def _parser_version() -> str:
+    """Changes with the pinned files and the code that parses them, so no cache goes stale."""
+    here = Path(__file__)
+    inputs = [here, here.with_name("sources.tsv"), here.parents[1] / "market.py"]
+    inputs += sorted(here.with_name("sets").glob("*.py"))
+    return hashlib.sha256(b"".join(path.read_bytes() for path in inputs)).hexdigest()[:12]
+
+
+def _pack(market: Market) -> bytes:
+    arrays = {"timezone": np.array(market.timezone or "")}
+    for name, table in market.tables().items():
+        text = name == "sectors"
+        arrays[f"{name}.values"] = np.array(table.fillna(""), str) if text else table.to_numpy()
+        arrays[f"{name}.rows"] = table.index.to_numpy()
+        arrays[f"{name}.columns"] = np.array(table.columns, str)
+    content = io.BytesIO()
+    np.savez(content, allow_pickle=False, **arrays)
+    return content.getvalue()
+
+
+def _read(name: str, path: Path) -> Market:
+    with np.load(path) as arrays:
+        tables = {
+            table: pd.DataFrame(
+                arrays[f"{table}.values"],
+                pd.DatetimeIndex(arrays[f"{table}.rows"], name="time"),
+                pd.Index(arrays[f"{table}.columns"], name=None if table == "index" else "symbol"),
+                copy=False,
+            )
+            for table in (key.removesuffix(".rows") for key in arrays if key.endswith(".rows"))
+        }
+        timezone = str(arrays["timezone"]) or None
+    if "sectors" in tables:
+        tables["sectors"] = tables["sectors"].mask(tables["sectors"] == "")
+    return Market(name, timezone=timezone, **tables)

@@ -1,0 +1,64 @@
+"""Markets by name."""
+
+from collections.abc import Callable
+from pathlib import Path
+
+from stockrepro.data import download
+from stockrepro.data.cache import cached
+from stockrepro.data.sets import daily, intraday, members
+from stockrepro.data.simulation import SIMULATED, simulate
+from stockrepro.errors import UserError
+from stockrepro.market import Market
+
+PUBLIC_SETS: dict[str, Callable[[list[Path]], Market]] = {
+    "acl18": daily.acl18,
+    "kdd17": daily.kdd17,
+    "ndx100": daily.ndx100,
+    "ni225": daily.ni225,
+    "ftse": daily.ftse,
+    "kospi": daily.kospi,
+    "sp500": members.sp500,
+    "csi300": members.csi300,
+    "ashare-1min": intraday.ashare_1min,
+    "ashare-5min": intraday.ashare_5min,
+    "gold": intraday.gold,
+    "gold-second-feed": intraday.gold_second_feed,
+    "gold-1min": intraday.gold_1min,
+    "eurusd": intraday.eurusd,
+    "dtml-reference": daily.dtml_reference,
+}
+BORROWED_FILES = {"gold-second-feed": "gold", "dtml-reference": "ni225"}
+NAMES = (*PUBLIC_SETS, "sample", *SIMULATED)
+
+
+def fetch(name: str, progress: bool = True) -> list[Path]:
+    """Download whatever the cache lacks of a public set, and check every file."""
+    if name not in PUBLIC_SETS:
+        raise UserError(f"No public set is called {name!r}. Choose from {', '.join(PUBLIC_SETS)}.")
+    sources = download.sources_of(name) + download.sources_of(BORROWED_FILES.get(name, ""))
+    return download.fetch(name, sources, progress)
+
+
+def load(name: str, progress: bool = True) -> Market:
+    """A public set, the bundled `sample`, or a simulated market such as `simulated-noise`."""
+    if name == "sample":
+        return daily.sample()
+    if name in SIMULATED:
+        return simulate(SIMULATED[name])
+    if name not in PUBLIC_SETS:
+        raise UserError(f"No data set is called {name!r}. Choose from {', '.join(NAMES)}.")
+    return cached(name, lambda: PUBLIC_SETS[name](fetch(name, progress)))
+
+
+def load_for_chapter(chosen: str | None, usual: str, stand_in: str = "sample") -> Market:
+    """The set that the reader chose, or else the chapter's own, or else a declared stand-in."""
+    try:
+        market = load(chosen or usual)
+    except download.DataUnavailable:
+        if chosen or download.mirror():
+            raise
+        market = load(stand_in)
+        kind = "the bundled sample" if stand_in == "sample" else "a SIMULATED market"
+        print(f"{usual} could not be downloaded, so this chapter runs on {kind} instead.")
+    print(market)
+    return market

@@ -1,0 +1,67 @@
+"""Simulated markets, where we know what there is to find."""
+
+from dataclasses import replace
+from typing import Literal, get_args
+
+import numpy as np
+import pandas as pd
+
+from stockrepro.market import Market
+
+Signal = Literal["noise", "leaders", "peers", "reversal", "candles"]
+SIMULATED: dict[str, Signal] = {f"simulated-{signal}": signal for signal in get_args(Signal)}
+MARKET_VOLATILITY, SECTOR_VOLATILITY, OWN_VOLATILITY = 0.006, 0.009, 0.010
+
+
+def simulate(
+    signal: Signal = "noise",
+    stocks: int = 40,
+    days: int = 1500,
+    sectors: int = 4,
+    strength: float = 0.5,
+    seed: int = 0,
+) -> Market:
+    """Daily bars driven by a market factor, sector factors and each stock's own noise.
+
+    The signal adds `strength` times something visible today to tomorrow's return:
+
+    - `leaders`: the return of the sector's first stock, for the others in that sector
+    - `peers`: the sector factor
+    - `reversal`: minus the stock's own return
+    - `candles`: the lower shadow less the upper one
+    """
+    random = np.random.default_rng(seed)
+    sector = np.arange(stocks) % sectors  # so stock number s is the first of sector s
+    sector_moves = random.normal(0, SECTOR_VOLATILITY, (days, sectors))[:, sector]
+    returns = sector_moves + random.normal(0, MARKET_VOLATILITY, (days, 1))
+    returns += random.normal(0, OWN_VOLATILITY, (days, stocks))
+    upper, lower = random.exponential(OWN_VOLATILITY, (2, days, stocks))
+
+    for today in range(days - 1):
+        cues = {
+            "noise": 0.0,
+            "leaders": returns[today, sector] * (np.arange(stocks) >= sectors),
+            "peers": sector_moves[today],
+            "reversal": -returns[today],
+            "candles": lower[today] - upper[today],
+        }
+        returns[today + 1] += strength * cues[signal]
+
+    close = random.uniform(20, 200, stocks) * np.cumprod(1 + returns, axis=0)
+    open_ = close / (1 + returns) * (1 + random.normal(0, 0.001, returns.shape))
+    activity = random.normal(0, 0.3, (days, sectors))[:, sector]
+    volume = np.round(1e6 * np.exp(activity + random.normal(0, 0.2, returns.shape)))
+    columns = {
+        "open": open_,
+        "high": np.maximum(open_, close) * (1 + upper),
+        "low": np.minimum(open_, close) / (1 + lower),
+        "close": close,
+        "volume": volume,
+    }
+    times = pd.bdate_range("2001-01-01", periods=days)
+    symbols = [f"SIM{number:03}" for number in range(stocks)]
+    rows = pd.MultiIndex.from_product([times, symbols], names=["time", "symbol"])
+    bars = pd.DataFrame({name: values.ravel() for name, values in columns.items()}, rows)
+    market = Market.from_bars(f"simulated-{signal}", bars.reset_index())
+    names = [f"sector {number + 1}" for number in sector]
+    return replace(market, sectors=pd.DataFrame([names], market.times[:1], market.symbols))

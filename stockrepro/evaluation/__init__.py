@@ -1,0 +1,28 @@
+"""From forecasts to figures of merit. Nothing here knows a model."""
+
+from stockrepro.evaluation.audit import Leak, audit
+from stockrepro.evaluation.backtest import Portfolio, backtest, performance
+from stockrepro.evaluation.forecasts import Forecaster, forecast, to_grid, to_table
+from stockrepro.evaluation.splits import Period, Split
+from stockrepro.evaluation.summary import Evaluation, evaluate
+from stockrepro.evaluation.targets import Direction, Extremes, Quantiles, Target
+
+__all__ = [
+    "Direction",
+    "Evaluation",
+    "Extremes",
+    "Forecaster",
+    "Leak",
+    "Period",
+    "Portfolio",
+    "Quantiles",
+    "Split",
+    "Target",
+    "audit",
+    "backtest",
+    "evaluate",
+    "forecast",
+    "performance",
+    "to_grid",
+    "to_table",
+]

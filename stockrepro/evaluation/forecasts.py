@@ -1,0 +1,66 @@
+"""The one interface of every model, and the table that it returns."""
+
+from typing import Any, Literal, Protocol
+
+import numpy as np
+import pandas as pd
+
+from stockrepro.errors import UserError
+from stockrepro.evaluation.splits import Split
+from stockrepro.market import Market
+
+Kind = Literal["probability", "return", "rank"]
+COLUMNS = ["time", "symbol", "score"]
+
+
+class Forecaster(Protocol):
+    """May also declare a `kind` of score ("rank" if not) and a `target` (`Direction()` if not)."""
+
+    def fit(self, market: Market, split: Split) -> Any: ...
+
+    def predict(self, market: Market, times: pd.DatetimeIndex) -> pd.DataFrame:
+        """Rows of `time, symbol, score`, each made from nothing later than its `time`."""
+
+
+def forecast(model: Forecaster, market: Market, split: Split) -> pd.DataFrame:
+    """Fit with the test period out of reach, then score it."""
+    model.fit(market.before(split.test.start), split)
+    return model.predict(market.before(split.test.stop), split.test.decisions(market))
+
+
+def to_table(scores: pd.DataFrame) -> pd.DataFrame:
+    """From a grid of [time, symbol] to rows of `time, symbol, score`."""
+    rows = scores.rename_axis(index="time", columns="symbol").stack().dropna()
+    return rows.rename("score").reset_index()
+
+
+def to_grid(forecasts: pd.DataFrame, market: Market) -> pd.DataFrame:
+    """The scores on the market's clock, from the first forecast to the last."""
+    if not isinstance(forecasts, pd.DataFrame) or not set(COLUMNS) <= set(forecasts.columns):
+        raise UserError("Forecasts must be a table with the columns time, symbol and score.")
+    forecasts = forecasts.dropna(subset="score")
+    if forecasts.empty:
+        raise UserError(f"There are no forecasts for {market.name}.")
+    rows = market.times.get_indexer(forecasts["time"])
+    columns = market.symbols.get_indexer(forecasts["symbol"])
+    faults = {
+        f"{market.name} has no bar at that time": rows < 0,
+        f"{market.name} has no such symbol": columns < 0,
+        "it appears twice": forecasts.duplicated(["time", "symbol"]).to_numpy(),
+        "its score is infinite": np.isinf(forecasts["score"].to_numpy(float)),
+    }
+    for fault, found in faults.items():
+        if found.any():
+            time, symbol, _ = forecasts[COLUMNS].iloc[found.argmax()]
+            raise UserError(f"Can't use the forecast for {symbol} at {time}: {fault}.")
+    times = market.times[rows.min() : rows.max() + 1]
+    scores = np.full((len(times), len(market.symbols)), np.nan)
+    scores[rows - rows.min(), columns] = forecasts["score"]
+    return pd.DataFrame(scores, times, market.symbols).where(market.present.loc[times])
+
+
+def says_up(scores: pd.DataFrame, kind: Kind) -> pd.DataFrame:
+    """Which scores call for a rise. A rank does when it is above that bar's median."""
+    if kind == "rank":
+        return scores.gt(scores.median(axis=1), axis=0)
+    return scores > (0.5 if kind == "probability" else 0.0)

@@ -1,0 +1,181 @@
+"""One set of forecasts, judged: metrics, a portfolio and a plain verdict."""
+
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from stockrepro.errors import UserError
+from stockrepro.evaluation import metrics
+from stockrepro.evaluation.backtest import (
+    Portfolio,
+    backtest,
+    index_returns,
+    net_returns,
+    performance,
+)
+from stockrepro.evaluation.forecasts import Kind, to_grid
+from stockrepro.evaluation.intervals import FEWEST_DAYS, compare
+from stockrepro.evaluation.tally import FEWEST_TO_RANK, tally
+from stockrepro.evaluation.targets import Direction, Target
+from stockrepro.market import Market
+
+BASIS_POINT = 1e-4
+BUY_COST, SELL_COST = 5 * BASIS_POINT, 15 * BASIS_POINT  # as in Qlib's benchmarks
+
+
+@dataclass(frozen=True, eq=False)
+class Evaluation:
+    scores: pd.DataFrame
+    market: Market
+    target: Target
+    kind: Kind
+    portfolio: Portfolio
+    buy_cost: float
+    sell_cost: float
+
+    @cached_property
+    def tally(self) -> pd.DataFrame:
+        return tally(self.scores, self.market, self.target, self.kind, [self.portfolio])
+
+    @cached_property
+    def metrics(self) -> pd.DataFrame:
+        """Each metric with its 95% interval, its naive value, and whether it beats that."""
+        chosen = dict(metrics.METRICS if self.kind == "return" else metrics.DIRECTION_METRICS)
+        if self.target == Direction(ends=self.target.ends):
+            del chosen["accuracy on every move"]
+        if len(self.market.symbols) < FEWEST_TO_RANK:
+            del chosen["rank correlation"]
+        chosen["ARR before costs"] = metrics.annual_return(self.portfolio)
+        chosen["ARR after costs"] = metrics.annual_return(
+            self.portfolio, self.buy_cost, self.sell_cost
+        )
+        rows = {}
+        for name, metric in chosen.items():
+            comparison = compare(metric, [self.tally])
+            rows[name] = {
+                **vars(comparison.ours.estimate()),
+                "naive": comparison.naive.estimate().value,
+                "naive rule": metric.naive_rule,
+                "beats naive": comparison.beats_naive,
+            }
+        return pd.DataFrame.from_dict(rows, orient="index")
+
+    @cached_property
+    def trades(self) -> dict[str, pd.DataFrame]:
+        portfolios = {"model": self.portfolio, "equal weight": replace(self.portfolio, hold="all")}
+        return {n: backtest(self.scores, self.market, p, self.kind) for n, p in portfolios.items()}
+
+    @cached_property
+    def returns(self) -> pd.DataFrame:
+        """Bar by bar: the portfolio before and after costs, and its naive rivals before costs."""
+        model = self.trades["model"]
+        returns = {
+            "before costs": model["gross"],
+            "after costs": net_returns(model, self.buy_cost, self.sell_cost),
+            "equal weight": self.trades["equal weight"]["gross"],
+        }
+        if self.market.index is not None:
+            returns["index"] = index_returns(self.market, self.portfolio.fill).loc[model.index]
+        return pd.DataFrame(returns)
+
+    @cached_property
+    def performance(self) -> pd.DataFrame:
+        benchmark = self.returns.get("index", self.returns["equal weight"])
+        year = self.market.bars_per_year
+        table = self.returns.apply(lambda column: pd.Series(performance(column, year, benchmark))).T
+        ours, rival = (_turnover(trades) for trades in self.trades.values())
+        turnover = {"before costs": ours, "after costs": ours, "equal weight": rival}
+        return table.assign(turnover=pd.Series(turnover))
+
+    @property
+    def break_even_cost(self) -> float:
+        """The cost of a round trip at which the lead over equal weight is gone. 0 with no lead."""
+        ours, rival = self.trades.values()
+        lead = (ours["gross"] - rival["gross"]).mean()
+        extra_trading = _turnover(ours) - _turnover(rival)
+        if not lead > 1e-12:
+            return 0.0
+        return lead / extra_trading if extra_trading > 0 else np.inf
+
+    @property
+    def verdict(self) -> str:
+        if len(self.tally) < FEWEST_DAYS:
+            return (
+                f"No verdict: the test covers {len(self.tally)} of the {FEWEST_DAYS} days "
+                "that are the least needed to tell skill from luck."
+            )
+        return " ".join([self._skill(), self._profit(), *self._undefined()])
+
+    def _skill(self) -> str:
+        headline = {"probability": "accuracy", "return": "DPA without ties"}
+        name = headline.get(self.kind, "rank correlation")
+        row = self.metrics.loc[name]
+        if np.isnan(row["value"]):
+            return f"The forecasts have no {name}, so nothing shows that they beat chance."
+        outcome = "beat" if row["beats naive"] else "do not beat"
+        if row["value"] > row["naive"] and not row["beats naive"]:
+            outcome = "can't be told from"
+        return (
+            f"Over {len(self.tally):,} test days, the forecasts {outcome} the naive baseline: "
+            f"{name} is {row['value']:.3f} (95% interval {row['low']:.3f} to {row['high']:.3f}), "
+            f"against {row['naive']:.3f} for “{row['naive rule']}”."
+        )
+
+    def _profit(self) -> str:
+        if self.break_even_cost == 0:
+            return "The portfolio earns no more than equal weight, even before costs."
+        sure = self.metrics.loc["ARR before costs", "beats naive"]
+        lead = "beats equal weight" if sure else "is ahead of equal weight, but within luck,"
+        if np.isinf(self.break_even_cost):
+            return f"The portfolio {lead} and trades less."
+        return (
+            f"The portfolio {lead} before costs. The lead is gone at "
+            f"{self.break_even_cost / BASIS_POINT:.1f} basis points a round trip."
+        )
+
+    def _undefined(self) -> list[str]:
+        calls = self.tally[list(metrics.OUTCOMES)].sum()
+        return [
+            f"The model always says “{other}”, so it has no MCC."
+            for side, other in (("up", "down"), ("down", "up"))
+            if calls[f"true_{side}"] + calls[f"false_{side}"] == 0 < calls.sum()
+        ]
+
+
+def evaluate(
+    forecasts: pd.DataFrame,
+    market: Market,
+    target: Target | None = None,
+    kind: Kind = "rank",
+    portfolio: Portfolio | None = None,
+    buy_cost: float = BUY_COST,
+    sell_cost: float = SELL_COST,
+) -> Evaluation:
+    """Judge a table of `time, symbol, score`.
+
+    The default portfolio holds the top tenth of the market from the next open or, with under
+    three symbols, whatever is forecast to rise.
+    """
+    scores = to_grid(forecasts, market)
+    crowd = scores.count(axis=1).max()
+    if kind == "rank" and crowd < FEWEST_TO_RANK:
+        raise UserError(
+            f"Ranks need at least {FEWEST_TO_RANK} symbols a bar, and these forecasts have {crowd}. "
+            'Declare their kind as "probability" or "return".'
+        )
+    if kind == "probability" and ((scores < 0) | (scores > 1)).any(axis=None):
+        raise UserError('These scores are not all between 0 and 1, so not a "probability".')
+    if scores.index[0] == market.times[-1]:
+        raise UserError("The forecasts are all for the last bar, whose outcome is not known yet.")
+    if portfolio is None:
+        first_crowd = scores.count(axis=1).loc[lambda count: count > 0].iloc[0]
+        hold = max(1, round(first_crowd / 10))
+        portfolio = Portfolio(hold if crowd >= FEWEST_TO_RANK else "rising")
+    return Evaluation(scores, market, target or Direction(), kind, portfolio, buy_cost, sell_cost)
+
+
+def _turnover(trades: pd.DataFrame) -> float:
+    """The share of the portfolio replaced in an average bar."""
+    return float((trades["bought"] + trades["sold"]).mean() / 2)
