@@ -1,0 +1,93 @@
+"""CSV and its relatives, as cells of text."""
+
+from __future__ import annotations
+
+import csv
+import io
+import statistics
+from dataclasses import replace
+from pathlib import Path
+
+import chardet
+import pandas as pd
+import pyarrow as pa
+import pyarrow.csv
+
+from stockrepro.data.files.headers import known_headers
+from stockrepro.data.files.options import ReadOptions
+from stockrepro.data.files.table import TOP_ROWS, Table, from_cells
+from stockrepro.errors import UserError
+
+ENCODINGS = ["ascii", "utf-8", "utf-8-sig", "utf-16", "gb18030", "cp949", "cp1252"]
+HEADER_BYTES = 256  # given more, the digits drown the header
+SAMPLE_BYTES = 1 << 22  # two header rows of a table with thousands of symbols
+SEPARATORS = "\t;|,"  # the comma is last, since it also stands inside numbers
+
+
+def read_delimited(path: Path, name: str, options: ReadOptions) -> Table:
+    with pa.input_stream(path) as stream:
+        sample = stream.read(SAMPLE_BYTES)
+    if not sample.strip():
+        raise UserError(f"{path.name} is empty.")
+    guess = chardet.detect(sample, include_encodings=ENCODINGS, max_bytes=HEADER_BYTES)
+    if not (encoding := options.encoding or guess["encoding"]):
+        raise UserError(f"{path.name} is not text. If it is, give its --encoding.")
+    encoding = "utf-8" if encoding == "ascii" else encoding  # only the first bytes were looked at
+    text = io.TextIOWrapper(io.BytesIO(sample), encoding, errors="replace")
+    lines = [line for line in (text.readline() for _ in range(TOP_ROWS)) if line.strip()]
+
+    def merit(separator: str) -> tuple[int, bool]:
+        rows = list(csv.reader(lines, delimiter=separator))
+        known = max((known_headers(row, options.columns) for row in rows if row[1:]), default=0)
+        return known, 2 * sum(len(row) > 1 for row in rows) > len(rows)
+
+    separator = max(SEPARATORS, key=merit)
+    width = statistics.mode([*map(len, csv.reader(lines, delimiter=separator)), 1])
+    try:
+        cells = _cells(path, encoding, separator, width)
+    except (UnicodeError, pa.ArrowInvalid) as error:
+        raise UserError(
+            f"{path.name} can't be read as text in {encoding}. If it has another encoding, pass "
+            f"--encoding, such as cp949, gb18030 or cp1252. ({str(error)[:200]})"
+        ) from None
+    table = from_cells(path.name, name, cells, options.columns)
+    if not options.encoding and not encoding.lower().startswith("utf"):
+        table.remarks.append(f"Decoded as {encoding}. If names look wrong, pass --encoding.")
+    return replace(table, separator=separator, encoding=encoding)
+
+
+def _cells(path: Path, encoding: str, separator: str, width: int) -> pd.DataFrame:
+    """Arrow reads the rows of the usual width, and sets the few others aside."""
+    ragged: dict[int, str] = {}
+
+    def set_aside(row: pyarrow.csv.InvalidRow) -> str:
+        ragged[row.number] = row.text
+        return "skip"
+
+    names = [str(column) for column in range(width)]
+    cells = pyarrow.csv.read_csv(
+        path,
+        pyarrow.csv.ReadOptions(
+            use_threads=False, block_size=SAMPLE_BYTES, column_names=names, encoding=encoding
+        ),
+        pyarrow.csv.ParseOptions(
+            delimiter=separator,
+            newlines_in_values=True,
+            ignore_empty_lines=False,
+            invalid_row_handler=set_aside,
+        ),
+        pyarrow.csv.ConvertOptions(column_types=dict.fromkeys(names, pa.large_string())),
+    ).to_pandas()
+    cells.columns = range(width)
+    cells.index = pd.RangeIndex(1, len(cells) + len(ragged) + 1).difference(list(ragged))
+    if ragged:
+        rows = [
+            next(csv.reader([row], delimiter=separator, skipinitialspace=True), [])
+            for row in ragged.values()
+        ]
+        cells = pd.concat([cells, pd.DataFrame(rows, list(ragged), dtype="str")]).sort_index()
+    for _, column in cells.items():
+        for row, cell in column[column.str.contains("\n", regex=False)].items():
+            if cell.count(separator) >= width - 1:
+                raise UserError(f"{path.name}, row {row}: a quote opens and swallows later rows.")
+    return cells

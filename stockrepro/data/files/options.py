@@ -1,0 +1,54 @@
+"""What a file cannot say about itself."""
+
+from __future__ import annotations
+
+import io
+import zoneinfo
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+from stockrepro.data.files.headers import ALIASES
+from stockrepro.errors import UserError
+
+CHOICES = {
+    "date_order": (None, "dmy", "mdy", "ymd"),
+    "decimal": (None, ".", ","),
+    "stamped": (None, "start", "end"),
+    "jumps": ("stop", "split", "real-move"),
+}
+
+
+@dataclass(frozen=True)
+class ReadOptions:
+    """An option left at None is worked out from the file, or asked for where that is unsafe."""
+
+    encoding: str | None = None
+    date_order: str | None = None
+    decimal: str | None = None
+    columns: Mapping[str, str] = field(default_factory=dict)  # {"close": "Schluss"}
+    timezone: str | None = None  # where to move times that are in UTC or carry an offset
+    stamped: str | None = None  # the end of an intraday bar that its time names
+    jumps: str = "stop"  # what an overnight gap of a usual split ratio is
+    real_moves: tuple[str, ...] = ()  # symbols whose gaps are real, whatever `jumps` says
+    sheet: str | None = None
+    table: str | None = None
+    index_table: str | None = None
+    index_symbol: str | None = None
+    resample: str | None = None
+
+    def __post_init__(self) -> None:
+        for name, choices in CHOICES.items():
+            if (value := getattr(self, name)) not in choices:
+                allowed = " or ".join(repr(choice) for choice in choices if choice)
+                raise UserError(f"--{name.replace('_', '-')} takes {allowed}, not {value!r}.")
+        for name in self.columns.keys() - ALIASES.keys():
+            raise UserError(f"--column knows no field {name!r}. It takes {', '.join(ALIASES)}.")
+        try:
+            io.TextIOWrapper(io.BytesIO(), self.encoding or "utf-8")
+        except LookupError:
+            raise UserError(f"--encoding knows no {self.encoding!r}. Try utf-8 or cp949.") from None
+        if self.timezone and self.timezone not in zoneinfo.available_timezones():
+            raise UserError(f"--timezone knows no {self.timezone!r}. Try UTC or Asia/Seoul.")
+
+
+DEFAULTS = ReadOptions()

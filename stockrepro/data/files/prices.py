@@ -1,0 +1,144 @@
+"""From a source to a Market: tables, rows, one clock, faults, splits."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import replace
+from pathlib import Path
+
+import pandas as pd
+
+from stockrepro.data.files import clock
+from stockrepro.data.files.faults import screened
+from stockrepro.data.files.layout import rows_of
+from stockrepro.data.files.merging import merged
+from stockrepro.data.files.notes import Notes, counted, listed, when
+from stockrepro.data.files.options import DEFAULTS, ReadOptions
+from stockrepro.data.files.reading import Reading
+from stockrepro.data.files.sources import Source, files_in, kind_of, stem, tables_in
+from stockrepro.data.files.splits import adjusted
+from stockrepro.errors import UserError
+from stockrepro.market import PRICES, Market
+
+FIELDS = ("close", "open", "high", "low", "adj_close", "adj_factor", "preclose")
+FIELDS_WITH_COUNTS = (*FIELDS, "volume", "amount", "trading")
+
+
+def read_prices(
+    source: Source, index: Source | None = None, options: ReadOptions = DEFAULTS
+) -> Reading:
+    """Read a file, a folder, a list of them, a DataFrame, or a dict of DataFrames by symbol.
+
+    `index` holds the market index, in any of the same forms. Raises `UserError` where the data
+    could be read in two ways, and puts everything masked, dropped or assumed in the notes.
+    """
+    notes, name = Notes(), _name(source)
+    if files := files_in(source, notes):
+        index_files = {path.resolve() for path in files_in(index, Notes())}
+        source = [path for path in files if path.resolve() not in index_files] or files
+    databases = [path for path in files if kind_of(path) == "sqlite"]
+    if index is None and options.index_table:
+        index = databases
+    if (options.table and not databases) or (isinstance(index, list) and not index):
+        raise UserError("--table and --index-table are for SQLite databases, and none was given.")
+
+    lengths: dict[str, pd.Timedelta] = {}
+    bars, index_bars = _bars(source, options, lengths, notes), None
+    if index is not None:
+        for_index = replace(options, table=options.index_table, index_table=None, sheet=None)
+        index_bars = _bars(index, for_index, lengths, notes, symbol="index")
+        clock.check_one_zone(bars, index_bars)
+    elif options.index_symbol:
+        index_bars, bars = bars, bars[bars["symbol"] != options.index_symbol].reset_index(drop=True)
+        if bars.empty:
+            raise UserError(f"{options.index_symbol} is the only symbol, so it can't be the index.")
+    if not options.resample:
+        clock.check_one_length(lengths)
+
+    def market_of(bars: pd.DataFrame, options: ReadOptions) -> Market:
+        bars = adjusted(screened(bars, notes), options, notes)
+        market = Market.from_bars(name, bars, timezone=options.timezone)
+        if not options.resample:
+            return market
+        longest = max([clock.bar_length(bars["time"]), *lengths.values()])
+        notes.add(f"Resampled to {options.resample}. Each bar carries the time it starts.")
+        return clock.resampled(market, options.resample, longest)
+
+    market = market_of(bars, options)
+    if index_bars is not None:
+        index_bars = _one_symbol(index_bars, options.index_symbol)
+        index_market = market_of(index_bars, replace(options, jumps="real-move"))
+        market = _with_index(market, index_market.bars(index_market.symbols[0]), notes)
+    return Reading(market, notes.sentences())
+
+
+def _name(source: Source) -> str:
+    if isinstance(source, list | tuple) and len(source) == 1:
+        source = source[0]
+    if not isinstance(source, str | os.PathLike):
+        return "prices"
+    path = Path(source).resolve()
+    return path.name if path.is_dir() else stem(path)
+
+
+def _bars(
+    source: Source,
+    options: ReadOptions,
+    lengths: dict[str, pd.Timedelta],
+    notes: Notes,
+    symbol: str | None = None,
+) -> pd.DataFrame:
+    """All rows, in order. Each table's bar length goes into `lengths`."""
+    parts = []
+    for table in tables_in(source, options, notes):
+        table = replace(table, name=symbol or table.name)
+        rows = rows_of(table, FIELDS_WITH_COUNTS, options, notes)
+        rows = clock.on_the_clock(rows, table.label, options, notes)
+        length = clock.bar_length(rows["time"])
+        if rows["time"].nunique() >= clock.FEWEST_TIMES or length == clock.DAY:
+            lengths[table.label] = length
+        parts.append(_completed(rows, length, table.label, notes))
+    if not parts:
+        raise UserError("There are no prices to read.")
+    clock.check_one_zone(*parts)
+    return merged(parts, notes)
+
+
+def _completed(rows: pd.DataFrame, length: pd.Timedelta, label: str, notes: Notes) -> pd.DataFrame:
+    """Give every table all four prices, an adjusted close, and whether it `stated` that."""
+    if "open" not in rows:
+        notes.add("Closes only, so open, high and low are set to the close.", label)
+        rows = rows.assign(open=rows["close"], high=rows["close"], low=rows["close"])
+    usable = ("adj_close", "adj_factor", "preclose")[: 2 if length < clock.DAY else 3]
+    given = next((name for name in usable if name in rows and rows[name].any()), None)
+    if given == "adj_factor":
+        notes.add("The adjusted close is the close times the adjustment factor.", label)
+        rows["adj_close"] = rows["close"] * rows["adj_factor"]
+    elif given != "adj_close":
+        rows["adj_close"] = rows["close"]
+    spent = ["adj_factor"] if given == "preclose" else ["adj_factor", "preclose"]
+    return rows.drop(columns=spent, errors="ignore").assign(stated=given is not None)
+
+
+def _one_symbol(bars: pd.DataFrame, symbol: str | None) -> pd.DataFrame:
+    symbols = list(bars["symbol"].cat.categories)
+    if symbol not in symbols and (symbol or len(symbols) > 1):
+        raise UserError(f"Choose the index with --index-symbol, among {listed(symbols)}.")
+    bars = bars[bars["symbol"] == (symbol or symbols[0])].reset_index(drop=True)
+    return bars.drop(columns=["volume", "amount"], errors="ignore")
+
+
+def _with_index(market: Market, bars: pd.DataFrame, notes: Notes) -> Market:
+    index = bars[list(PRICES)].reindex(market.times)
+    lacking = market.times[index["close"].isna()]
+    if len(lacking) == len(index):
+        raise UserError(
+            f"The index ({when(bars.index[0])} to {when(bars.index[-1])}) shares no time with the "
+            f"prices ({when(market.times[0])} to {when(market.times[-1])})."
+        )
+    if len(lacking):
+        times = listed([when(time) for time in lacking[:20]], len(lacking))
+        notes.add(f"The index has no bar at {counted(len(lacking), 'time')} ({times}).")
+    if unused := len(bars) - index["close"].count():
+        notes.add(f"Left out {counted(unused, 'bar')} of the index, at times with no prices.")
+    return replace(market, index=index)
