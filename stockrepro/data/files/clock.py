@@ -13,6 +13,7 @@ from stockrepro.errors import UserError
 from stockrepro.market import Market
 
 DAY = pd.Timedelta(days=1)
+A_MONDAY = pd.Timestamp("2001-01-01")
 HALF_HOUR = pd.Timedelta(minutes=30)
 FEWEST_TIMES = 10  # to judge a table's bar length or trading hours
 UNITS = {"week": "7D", "day": "1D", "hour": "1h", "minute": "1min", "second": "1s"}
@@ -40,16 +41,15 @@ def on_the_clock(
     days = times.dt.normalize()
     if (times == days).all():
         return rows.drop(columns="offset", errors="ignore")
-    in_utc = "offset" in rows and (rows["offset"] == 0).all()
     if "offset" in rows:
-        clock = "UTC" if in_utc else "local time, as written"
+        clock = "UTC" if (rows["offset"] == 0).all() else "local time, as written"
         notes.add(f"Times are in {clock}. --timezone moves them to another clock.", label)
     one_symbol = times[rows["symbol"] == rows["symbol"].mode().iloc[0]]
     if bar_length(one_symbol) > DAY - 2 * pd.Timedelta(hours=1):  # daylight saving takes an hour
         weekdays = set(days.drop_duplicates().dt.day_name())
-        if in_utc and "Sunday" in weekdays and "Friday" not in weekdays:
+        if "offset" in rows and "Sunday" in weekdays and "Friday" not in weekdays:
             raise UserError(
-                f"{label}: in UTC the daily bars fall on Sunday to Thursday, which is probably a "
+                f"{label}: as stamped, the daily bars fall on Sunday to Thursday, which may be a "
                 "day early. Name the market's --timezone, such as Asia/Seoul."
             )
         notes.add("One bar a day, so the time of day is dropped.", label)
@@ -102,18 +102,23 @@ def check_one_zone(*tables: pd.DataFrame) -> None:
             )
 
 
-def resampled(market: Market, wanted: str, longest: pd.Timedelta) -> Market:
-    found = re.fullmatch(r"([1-9]\d{0,3})? ?(min|h|d|w)[a-z]*", wanted.strip().lower())
-    unit = {"min": "1min", "h": "1h", "d": "1D", "w": "7D"}[found[2]] if found else "0s"
-    length = pd.Timedelta(unit) * int(found[1] or 1) if found else pd.Timedelta(0)
-    if not length or (length != 7 * DAY and DAY % length):
+def length_named(name: str) -> pd.Timedelta:
+    """Only lengths whose bars start at the same times whichever day the data starts on."""
+    if found := re.fullmatch(r"([1-9]\d{0,3})? ?(min|h|d|w)[a-z]*", name.strip().lower()):
+        unit = next(size for unit, size in UNITS.items() if unit.startswith(found[2]))
+        length = int(found[1] or 1) * pd.Timedelta(unit)
+        if length == 7 * DAY or not DAY % length:
+            return length
+    raise UserError(f"--resample takes 1w, 1d or an even part of a day, such as 4h, not {name!r}.")
+
+
+def check_fit(label: str, times: pd.Series, length: pd.Timedelta, wanted: pd.Timedelta) -> None:
+    if ((times - A_MONDAY) % wanted + length > wanted).any():
         raise UserError(
-            f"--resample takes 1w, 1d or an even part of a day, such as 15min or 4h, not {wanted!r}."
+            f"{label}: its bars of {in_words(length)} don't fit into bars of {in_words(wanted)}. "
+            "Some would carry later prices into an earlier bar. Choose another --resample."
         )
-    into_bar = (market.times - pd.Timestamp("2001-01-01")) % length  # counted from a Monday
-    if (into_bar + longest > length).any():
-        raise UserError(
-            f"Bars of {in_words(longest)} at these times don't fit into bars of {in_words(length)}: "
-            "some would carry later prices into an earlier bar. Choose another --resample."
-        )
+
+
+def resampled(market: Market, length: pd.Timedelta) -> Market:
     return market.resample("W-MON" if length > DAY else f"{length // pd.Timedelta('1min')}min")

@@ -6,6 +6,7 @@ import csv
 import io
 import statistics
 from dataclasses import replace
+from itertools import zip_longest
 from pathlib import Path
 
 import chardet
@@ -37,7 +38,7 @@ def read_delimited(path: Path, name: str, options: ReadOptions) -> Table:
     lines = [line for line in (text.readline() for _ in range(TOP_ROWS)) if line.strip()]
 
     def merit(separator: str) -> tuple[int, bool]:
-        rows = list(csv.reader(lines, delimiter=separator))
+        rows = list(csv.reader((line[:1000] for line in lines), delimiter=separator))
         known = max((known_headers(row, options.columns) for row in rows if row[1:]), default=0)
         return known, 2 * sum(len(row) > 1 for row in rows) > len(rows)
 
@@ -85,7 +86,8 @@ def _cells(path: Path, encoding: str, separator: str, width: int) -> pd.DataFram
             next(csv.reader([row], delimiter=separator, skipinitialspace=True), [])
             for row in ragged.values()
         ]
-        cells = pd.concat([cells, pd.DataFrame(rows, list(ragged), dtype="str")]).sort_index()
+        padded = pd.DataFrame(dict(enumerate(zip_longest(*rows))), list(ragged), dtype="str")
+        cells = pd.concat([cells, padded]).sort_index()
     for _, column in cells.items():
         for row, cell in column[column.str.contains("\n", regex=False)].items():
             if cell.count(separator) >= width - 1:

@@ -33,7 +33,7 @@ def screened(bars: pd.DataFrame, notes: Notes) -> pd.DataFrame:
     usable = priced & ~inverted & ~outside
     if (impossible := (inverted | outside).sum()) > max(2, MOST_IMPOSSIBLE * priced.sum()):
         raise UserError(
-            f"In {impossible:,} of {priced.sum():,} bars, high and low don't enclose open and close. "
+            f"In {impossible:,} of {priced.sum():,} bars, the open or close is out of range. "
             "Check that the columns are in the right order (--column), and adjusted alike."
         )
     if not usable.any():

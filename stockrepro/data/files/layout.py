@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from stockrepro.data.files import sources
-from stockrepro.data.files.headers import PER_SYMBOL, TICKER, field_of, split_compound
+from stockrepro.data.files.headers import TICKER, field_of, split_compound
 from stockrepro.data.files.notes import Notes, listed
 from stockrepro.data.files.numbers import decimal_mark, parse_numbers
 from stockrepro.data.files.options import ReadOptions
@@ -29,9 +29,9 @@ def rows_of(
     """The first of `fields` is the one that a table with a single column per symbol holds."""
     for remark in table.remarks:
         notes.add(remark, table.label)
-    keys, blocks = _columns(table, fields, options.columns, notes)
     if table.cells.empty:
-        raise UserError(f"{table.label} has a header but no rows.")
+        raise UserError(f"{table.label} has no rows below its header ({listed(table.header)}).")
+    keys, blocks = _columns(table, fields, options.columns, notes)
     sources.check_size(len(table.cells) * len(blocks), sources.MOST_CELLS, "bars")
     dates, *clocks = (table.cells[keys[key]] for key in ("date", "time") if key in keys)
     times = parse_times(table.label, dates, clocks[0] if clocks else None, options)
@@ -108,9 +108,9 @@ def _columns(
         names = [name or "(unnamed)" for name in dict.fromkeys(unused)]
         notes.add(f"Columns not used: {listed(names)}.", table.label)
     for name, header in renamed.items():
-        if name in (*fields, "date", "time", "symbol") and header != "*":
-            if not any(field_of(cell, renamed) == (name, -1) for cell in table.header):
-                notes.add(f"No column is headed {header!r}, which --column names.", table.label)
+        found = any(field_of(cell, renamed) == (name, -1) for cell in table.header)
+        if not found and header != "*" and name in (*fields, "date", "time", "symbol"):
+            notes.add(f"No column is headed {header!r}, which --column names.", table.label)
     return keys, blocks
 
 
@@ -145,11 +145,9 @@ def _as_wide(table: Table, columns: list[int], main: str, renamed: Mapping[str, 
     names = [table.header[column] for column in columns]
     if any(pairs := [split_compound(name) for name in table.header]):
         header, symbols = zip(*(pair or ("", "") for pair in pairs), strict=True)
-        if any((field_of(name, {}) or ("",))[0] in PER_SYMBOL for name in header):
-            return replace(table, header=list(header), symbols=list(symbols))
+        return replace(table, header=list(header), symbols=list(symbols))
     if renamed.get(main) == "*" or all(TICKER.fullmatch(name) for name in names if name):
-        header = tuple(main if name else "" for name in table.header)
-        return replace(table, header=list(header), symbols=table.header)
+        return replace(table, header=[name and main for name in table.header], symbols=table.header)
     return table
 
 
@@ -161,7 +159,7 @@ def _skip_undated(
     stamp, *clocks = (column[~dated].astype("str").fillna("").str.strip() for column in stamps)
     stamp = (stamp + " " + clocks[0]).str.strip() if clocks else stamp
     numbers = text.apply(lambda column: column.str.contains(r"\d")).any(axis=1)
-    garbled = stamp.str.contains(r"^[^#].*\d") & numbers if dated.any() else stamp == stamp
+    garbled = stamp.str.contains(r"^[^#].*\d") & numbers | (not dated.any())
     for row, cell in stamp[garbled].items():
         raise UserError(
             f"{table.label}, row {row}: {cell[:40]!r} is not a date or time that can be read. "
@@ -175,8 +173,10 @@ def _skip_undated(
 def _symbols(label: str, cells: pd.Series) -> pd.Categorical:
     codes, distinct = pd.factorize(cells, use_na_sentinel=False)
     names = [_symbol(cell) for cell in distinct]
-    if "" in names:
-        raise UserError(f"{label}, row {cells.index[codes == names.index('')][0]}: no symbol.")
+    for code, name in enumerate(names):
+        if not name or re.search(r"[\x00-\x1f\x7f]", name):
+            problem = f"the symbol {name[:40]!r} holds a control character" if name else "no symbol"
+            raise UserError(f"{label}, row {cells.index[codes == code][0]}: {problem}.")
     return pd.Categorical(names).take(codes)
 
 
@@ -186,4 +186,4 @@ def _symbol(cell: object) -> str:
     text = str(int(cell) if isinstance(cell, float) and cell.is_integer() else cell).strip()
     # Exports write ="000001" or '000001 so that a spreadsheet keeps the zeros.
     text = re.sub(r"""^=?"(.*)"$|^'(\d+)$""", r"\1\2", text)
-    return from_text_cell(unicodedata.normalize("NFC", text))
+    return from_text_cell(unicodedata.normalize("NFC", " ".join(text.split())))

@@ -30,7 +30,7 @@ def merged(parts: list[pd.DataFrame], notes: Notes) -> pd.DataFrame:
     twins = rows[repeated | repeated.shift(-1, fill_value=False)].drop_duplicates()
     for _, row in twins[twins.duplicated(["symbol", "time"])].iterrows():
         raise UserError(
-            f"{row['symbol']} has rows for {when(row['time'])} that disagree. Remove the wrong one. "
+            f"{row['symbol']} has rows for {when(row['time'])} that disagree. Remove one. "
             "If the rows are of different symbols or hours, name that column with "
             "--column symbol=HEADER or --column time=HEADER."
         )
@@ -42,8 +42,9 @@ def _one_spelling(rows: pd.DataFrame, notes: Notes) -> pd.Series:
     """`aapl` and `AAPL` are one symbol, unless both have a bar at the same time."""
     symbols = rows["symbol"]
     names = symbols.cat.categories.to_series()
-    for _, spellings in names.groupby(names.str.casefold()):
-        if len(spellings) > 1 and rows["time"][same := symbols.isin(spellings)].is_unique:
+    plain = names.str.normalize("NFKC").str.casefold().str.rstrip(".")
+    for _, spellings in names[plain.duplicated(keep=False)].groupby(plain):
+        if rows["time"][same := symbols.isin(spellings)].is_unique:
             usual = symbols[same].mode().iloc[0]
             symbols = symbols.mask(same, usual).cat.remove_unused_categories()
             notes.add(f"Took {listed(list(spellings))} for one symbol, {usual}.")

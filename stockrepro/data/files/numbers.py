@@ -14,12 +14,13 @@ BLANKS = ["", "null", "NULL", "NA", "N/A"]  # the commonest, which the fast path
 MISSING = r"|null|nan|n/?a|n\.a\.|none|<na>|[-–—.?]+|#.*|-?inf(inity)?"
 DECORATION = r"^[a-z]{0,2}\$|[$€£¥₩₹원元円株주股手'’\"\s]|usd|eur|gbp|krw|cny|rmb|jpy|^\+"
 SCALES = {"k": 1e3, "m": 1e6, "b": 1e9, "천": 1e3, "만": 1e4, "억": 1e8, "万": 1e4, "亿": 1e8}
-SAMPLE_ROWS = 2000
+SAMPLE = (500, 50)  # rows and columns; every cell is checked against the mark afterwards
 
 
 def decimal_mark(table: Table, cells: pd.DataFrame, notes: Notes) -> str:
     """The mark that the table's numbers show. `1,234` alone shows neither."""
-    sample = cells.iloc[:: len(cells) // SAMPLE_ROWS + 1].select_dtypes(exclude="number")
+    rows, columns = (size // most + 1 for size, most in zip(cells.shape, SAMPLE, strict=True))
+    sample = cells.iloc[::rows, ::columns].select_dtypes(exclude="number")
     if sample.empty:
         return "."
     text = pd.concat([column for _, column in sample.items()]).astype("str")

@@ -20,8 +20,8 @@ from stockrepro.data.files.splits import adjusted
 from stockrepro.errors import UserError
 from stockrepro.market import PRICES, Market
 
-FIELDS = ("close", "open", "high", "low", "adj_close", "adj_factor", "preclose")
-FIELDS_WITH_COUNTS = (*FIELDS, "volume", "amount", "trading")
+ADJUSTMENTS = ("adj_close", "adj_factor", "preclose")
+FIELDS = ("close", "open", "high", "low", *ADJUSTMENTS, "volume", "amount", "trading")
 
 
 def read_prices(
@@ -46,7 +46,7 @@ def read_prices(
     bars, index_bars = _bars(source, options, lengths, notes), None
     if index is not None:
         for_index = replace(options, table=options.index_table, index_table=None, sheet=None)
-        index_bars = _bars(index, for_index, lengths, notes, symbol="index")
+        index_bars = _bars(index, for_index, lengths, notes, of_index=True)
         clock.check_one_zone(bars, index_bars)
     elif options.index_symbol:
         index_bars, bars = bars, bars[bars["symbol"] != options.index_symbol].reset_index(drop=True)
@@ -60,9 +60,8 @@ def read_prices(
         market = Market.from_bars(name, bars, timezone=options.timezone)
         if not options.resample:
             return market
-        longest = max([clock.bar_length(bars["time"]), *lengths.values()])
         notes.add(f"Resampled to {options.resample}. Each bar carries the time it starts.")
-        return clock.resampled(market, options.resample, longest)
+        return clock.resampled(market, clock.length_named(options.resample))
 
     market = market_of(bars, options)
     if index_bars is not None:
@@ -86,17 +85,20 @@ def _bars(
     options: ReadOptions,
     lengths: dict[str, pd.Timedelta],
     notes: Notes,
-    symbol: str | None = None,
+    of_index: bool = False,
 ) -> pd.DataFrame:
     """All rows, in order. Each table's bar length goes into `lengths`."""
     parts = []
     for table in tables_in(source, options, notes):
-        table = replace(table, name=symbol or table.name)
-        rows = rows_of(table, FIELDS_WITH_COUNTS, options, notes)
+        if of_index:  # so that an index in one file a year is one series
+            table = replace(table, name="index", label=f"{table.label} (index)")
+        rows = rows_of(table, FIELDS, options, notes)
         rows = clock.on_the_clock(rows, table.label, options, notes)
         length = clock.bar_length(rows["time"])
         if rows["time"].nunique() >= clock.FEWEST_TIMES or length == clock.DAY:
             lengths[table.label] = length
+        if options.resample:
+            clock.check_fit(table.label, rows["time"], length, clock.length_named(options.resample))
         parts.append(_completed(rows, length, table.label, notes))
     if not parts:
         raise UserError("There are no prices to read.")
@@ -109,8 +111,9 @@ def _completed(rows: pd.DataFrame, length: pd.Timedelta, label: str, notes: Note
     if "open" not in rows:
         notes.add("Closes only, so open, high and low are set to the close.", label)
         rows = rows.assign(open=rows["close"], high=rows["close"], low=rows["close"])
-    usable = ("adj_close", "adj_factor", "preclose")[: 2 if length < clock.DAY else 3]
-    given = next((name for name in usable if name in rows and rows[name].any()), None)
+    if length < clock.DAY:  # there, preclose is yesterday's close and not the last bar's
+        rows = rows.drop(columns="preclose", errors="ignore")
+    given = next((name for name in ADJUSTMENTS if name in rows and rows[name].any()), None)
     if given == "adj_factor":
         notes.add("The adjusted close is the close times the adjustment factor.", label)
         rows["adj_close"] = rows["close"] * rows["adj_factor"]
@@ -139,6 +142,6 @@ def _with_index(market: Market, bars: pd.DataFrame, notes: Notes) -> Market:
     if len(lacking):
         times = listed([when(time) for time in lacking[:20]], len(lacking))
         notes.add(f"The index has no bar at {counted(len(lacking), 'time')} ({times}).")
-    if unused := len(bars) - index["close"].count():
+    if unused := len(bars) - len(index) + len(lacking):
         notes.add(f"Left out {counted(unused, 'bar')} of the index, at times with no prices.")
     return replace(market, index=index)

@@ -9,6 +9,7 @@ import zipfile
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import closing, contextmanager
 from pathlib import Path
+from typing import TypeAlias
 
 import pandas as pd
 import pyarrow as pa
@@ -18,11 +19,11 @@ from stockrepro.data.files.delimited import read_delimited
 from stockrepro.data.files.headers import known_headers
 from stockrepro.data.files.notes import Notes, listed
 from stockrepro.data.files.options import ReadOptions
-from stockrepro.data.files.table import Table, from_cells, from_frame
+from stockrepro.data.files.table import TOP_ROWS, Table, from_cells, from_frame
 from stockrepro.errors import UserError
 
 File = str | os.PathLike[str]
-Source = File | Sequence[File] | pd.DataFrame | Mapping[str, pd.DataFrame]
+Source: TypeAlias = File | Sequence[File] | pd.DataFrame | Mapping[str, pd.DataFrame]
 
 MOST_BYTES = 6 * 10**9
 MOST_ROWS = 40_000_000
@@ -165,7 +166,9 @@ def _sheets(path: Path, options: ReadOptions, notes: Notes) -> Iterator[Table]:
     known = [
         name
         for name, cells in sheets.items()
-        if any(known_headers([*map(str, row)], options.columns) > 2 for row in cells[:40].values)
+        if any(
+            known_headers([*map(str, row)], options.columns) > 2 for row in cells[:TOP_ROWS].values
+        )
     ]
     filled = [name for name, cells in sheets.items() if not cells.empty]
     chosen = [options.sheet] if options.sheet else known or filled[:1] or [*sheets][:1]

@@ -65,9 +65,10 @@ def _shares(ratio: float) -> str:
 
 def _describe(bars: pd.DataFrame, ratios: pd.Series) -> str:
     bar, ratio = bars.loc[ratios.index[0]], ratios.iloc[0]
+    side = "below" if ratio > 1 else "above"
+    others = f"There are {len(ratios):,} such gaps. " if len(ratios) > 1 else ""
     return (
-        f"{bar['symbol']} opens on {when(bar['time'])} {'below' if ratio > 1 else 'above'} its last "
-        f"close by a ratio of about {max(ratio, 1 / ratio):g}, like a split of {_shares(ratio)}, and "
-        f"has no adjusted close.{f' There are {len(ratios):,} such gaps.' * (len(ratios) > 1)} "
-        "Pass --jumps split to adjust, or --jumps real-move to keep the prices as they are."
+        f"{bar['symbol']} opens on {when(bar['time'])} {side} its last close by a ratio of about "
+        f"{max(ratio, 1 / ratio):g}, like a split of {_shares(ratio)}, and has no adjusted close. "
+        f"{others}Pass --jumps split to adjust, or --jumps real-move to keep the prices."
     )

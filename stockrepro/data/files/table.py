@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 import pandas as pd
 
-from stockrepro.data.files.headers import field_of, known_headers, plain
+from stockrepro.data.files.headers import field_of, known_headers
 from stockrepro.errors import UserError
 
 TOP_ROWS = 40  # how far down a header may lie
@@ -16,7 +16,6 @@ DATE_LIKE = re.compile(
     r"\d+[-/.년年] ?\w+[-/.월月] ?\d|\d{8}|[A-Za-z]{3,} \d+,? \d{4}|\d+ \w+ \d{4}"
 )
 CLOCK_LIKE = re.compile(r"\d{1,2}:\d\d.*")
-SYMBOL_ROWS = ("ticker", "tickers", "symbol", "symbols")
 
 
 @dataclass(frozen=True)
@@ -62,7 +61,7 @@ def from_cells(label: str, name: str, cells: pd.DataFrame, renamed: Mapping[str,
         header = _usual_header(header, renamed)
         remarks.append(f"No header, so the columns are taken as {', '.join(header)}.")
     elif (second := _symbol_row(rows, first, renamed)) is not None:
-        header, symbols = _spread(header), _spread(rows[second])
+        header, symbols = ["date", *_spread(header[1:])], ["", *_spread(rows[second][1:])]
         first, last = sorted((first, second))
         last += not any(rows.get(last + 1, [""])[1:])  # pandas gives "Date" a row of its own
     if first > min(rows):
@@ -78,7 +77,7 @@ def from_cells(label: str, name: str, cells: pd.DataFrame, renamed: Mapping[str,
 
 
 def _is_data(row: list[str]) -> bool:
-    numbers = sum(bool(re.fullmatch(r"\W?\d[\d.,]*", cell)) for cell in row[1:])
+    numbers = sum(bool(re.fullmatch(r"\W?\d[\d.,'\s]*", cell)) for cell in row[1:])
     return numbers > 0 and any(DATE_LIKE.match(cell) for cell in row[:2])
 
 
@@ -93,20 +92,26 @@ def _header_row(rows: dict[int, list[str]], renamed: Mapping[str, str]) -> int:
 
 
 def _symbol_row(rows: dict[int, list[str]], header: int, renamed: Mapping[str, str]) -> int | None:
-    fields = [field_of(cell, renamed) for cell in rows[header][1:]]
-    repeated = fields.count(("close", 0)) > 1
-    dated = (field_of(rows[header][0], renamed) or ("",))[0] in ("date", "time")
+    """The row next to the header that names each column's symbol, as yfinance writes it."""
+
+    def meaning(cell: str) -> str | None:
+        return found[0] if (found := field_of(cell, renamed)) else None
+
+    fields = [meaning(cell) for cell in rows[header]]
+    names = [cell for cell in rows[header] if meaning(cell) == "close"]
+    repeated = len(set(names)) < len(names)
     for number in (header + 1, header - 1):
         row = rows.get(number, [])
-        fits = len(row) == len(rows[header]) and any(row[1:]) and not DATE_LIKE.match(row[0])
-        if fits and (repeated or (plain(row[0]) in SYMBOL_ROWS and not dated)):
+        if len(row) != len(fields) or not any(row[1:]) or DATE_LIKE.match(row[0]):
+            continue
+        if repeated or (meaning(row[0]) == "symbol" and not {"date", "time"} & set(fields)):
             return number
     return None
 
 
 def _spread(row: list[str]) -> list[str]:
     """A merged cell holds its text only in its first column."""
-    return ["", *pd.Series(row[1:]).replace("", None).ffill().fillna("")]
+    return pd.Series(row).mask(lambda cells: cells == "").ffill().fillna("").tolist()
 
 
 def _usual_header(row: list[str], renamed: Mapping[str, str]) -> list[str]:
