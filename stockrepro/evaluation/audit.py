@@ -25,7 +25,9 @@ class Leak:
     rewritten_after: pd.Timestamp
 
     def __str__(self) -> str:
-        before, after = ("no score" if np.isnan(s) else f"{s:.6g}" for s in (self.before, self.after))
+        before, after = (
+            "no score" if np.isnan(s) else f"{s:.6g}" for s in (self.before, self.after)
+        )
         return (
             f"Look-ahead: the score of {self.symbol} at {self.time} went from {before} to {after} "
             f"when only the bars after {self.rewritten_after} were changed."

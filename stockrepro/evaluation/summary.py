@@ -109,8 +109,10 @@ class Evaluation:
         return " ".join([self._skill(), self._profit(), *self._undefined()])
 
     def _skill(self) -> str:
-        headline = {"probability": "accuracy", "return": "DPA without ties"}
-        name = headline.get(self.kind, "rank correlation")
+        rivals = {"probability": ["accuracy"], "return": ["accuracy", "DPA without ties"]}
+        names = rivals.get(self.kind, ["rank correlation"])
+        # A forecast of the return has two naive rivals, and is judged by the harder one.
+        name = max(names, key=lambda name: self.metrics.loc[name, "naive"])
         row = self.metrics.loc[name]
         if np.isnan(row["value"]):
             return f"The forecasts have no {name}, so nothing shows that they beat chance."

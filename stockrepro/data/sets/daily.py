@@ -86,7 +86,9 @@ def _bars_from_features(file: Path, dates: Path | None = None) -> pd.DataFrame:
     folder = file.parents[1] if file.parent.name == "ourpped" else file.parent
     released = read_released(file, dates or folder / "trading_dates.csv")
     close = released[12]
-    prices = {price: close * (1 + released[column] / 100) for column, price in enumerate(PRICES[:3])}
+    prices = {
+        price: close * (1 + released[column] / 100) for column, price in enumerate(PRICES[:3])
+    }
     return pd.DataFrame({**prices, "close": close}).reset_index()
 
 

@@ -1,0 +1,1 @@
+"""What models share: their base class, windows, seeding, devices and one training loop."""

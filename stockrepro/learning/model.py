@@ -1,0 +1,116 @@
+"""The base of every model here: a forecaster that can't be shown the future."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any, ClassVar, Self
+
+import numpy as np
+import pandas as pd
+
+from stockrepro.errors import UserError
+from stockrepro.evaluation import Direction, Split, Target, to_table
+from stockrepro.evaluation.forecasts import Kind
+from stockrepro.learning.settings import Settings
+from stockrepro.market import Market
+
+FEWEST_TRAINING_BARS = 30
+
+
+class Model:
+    """A subclass writes `learn` and `scores`; one that learns something, `state` and `restore`."""
+
+    name: ClassVar[str]
+    kind: ClassVar[Kind]
+    revision: ClassVar[int] = 1  # raise it with any change to the model's numbers
+    defaults: ClassVar[Settings] = Settings()  # the paper's own
+    sizes: ClassVar[Mapping[str, Mapping[str, Any]]] = {"small": {}, "quick": {}}
+    usual_target: ClassVar[Target] = Direction()
+    fewest_symbols: ClassVar[int] = 1
+
+    def __init__(
+        self,
+        settings: Settings | None = None,
+        *,
+        target: Target | None = None,
+        seed: int = 0,
+        device: str | None = None,
+        progress: bool = False,
+    ) -> None:
+        self.settings: Any = settings or self.defaults
+        self.target = self.declared_target = target or self.usual_target
+        self.seed, self.device, self.progress = seed, device, progress
+        self.symbols: list[str] = []
+        self.history = pd.DataFrame()
+
+    @classmethod
+    def sized(cls, size: str, **changes: Any) -> Any:
+        """The settings for a size: the `paper`'s, `small` for a laptop, or `quick` for seconds."""
+        sizes = {"paper": {}, **cls.sizes}
+        if size not in sizes:
+            raise UserError(f"No size is called {size!r}. Choose from {', '.join(sizes)}.")
+        return replace(cls.defaults, **{**sizes[size], **changes})
+
+    @property
+    def warm_up(self) -> int:
+        """How many bars a symbol needs before it can be scored."""
+        return 1
+
+    def fit(self, market: Market, split: Split) -> Self:
+        known = market.before(split.test.start)
+        self._require_enough(known.before(split.train.stop), split)
+        self.symbols = list(known.symbols)
+        self.target = self.declared_target.settled(known, split.train)
+        self.learn(known, split)
+        return self
+
+    def predict(self, market: Market, times: pd.DatetimeIndex) -> pd.DataFrame:
+        if len(times) == 0:
+            raise UserError(f"{market.name} has no bars in the period to predict.")
+        known = market.before(times[-1] + pd.Timedelta(microseconds=1))
+        return to_table(self.scores(known, times).where(known.present.loc[times]))
+
+    def learn(self, market: Market, split: Split) -> None:
+        """Train. `market` ends before the test period."""
+
+    def scores(self, market: Market, times: pd.DatetimeIndex) -> pd.DataFrame:
+        """[time, symbol], with NaN where a symbol has too little history."""
+        raise NotImplementedError
+
+    def state(self) -> dict[str, np.ndarray]:
+        """All that `learn` found, as numeric arrays."""
+        return {}
+
+    def restore(self, state: Mapping[str, np.ndarray]) -> None:
+        """The reverse of `state`."""
+
+    def labels(self, market: Market, split: Split) -> pd.DataFrame:
+        """Training labels that end inside the training period, then the validation labels."""
+        training = market.before(split.train.stop)
+        parts = [
+            self.target.labels(training).loc[split.train.decisions(training)],
+            self.target.labels(market).loc[split.validation.decisions(market)],
+        ]
+        if parts[0].isna().all(axis=None):
+            raise UserError(
+                f"{market.name} has no labelled move to train on. Do its prices change?"
+            )
+        return pd.concat(parts).reindex(market.times)
+
+    def _require_enough(self, training: Market, split: Split) -> None:
+        bars = self.warm_up + FEWEST_TRAINING_BARS
+        counts = training.traded.sum()
+        if counts.max() < bars or len(split.train.decisions(training)) < FEWEST_TRAINING_BARS:
+            raise UserError(
+                f"{self.name} needs {bars} bars of a symbol to train on, or about "
+                f"{math.ceil(bars / 0.7) + 1} in all. The training period of {training.name} has "
+                f"{min(counts.max(), len(split.train.decisions(training)) + 1)}."
+            )
+        if (symbols := int((counts >= bars).sum())) < self.fewest_symbols:
+            raise UserError(
+                f"{self.name} compares stocks with each other, so it needs at least "
+                f"{self.fewest_symbols} symbols with {bars} bars to train on. "
+                f"{training.name} has {symbols}."
+            )

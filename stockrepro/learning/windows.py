@@ -1,0 +1,66 @@
+"""Windows over the past, as views. Two layouts: a market's clock, or each symbol's own bars."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+from torch import Tensor
+
+from stockrepro.market import LONGEST_BRIDGED_GAP, Market
+
+
+def recent(market: Market, first: pd.Timestamp, warm_up: int) -> Market:
+    """The market without the history that no window from `first` on can reach."""
+    row = market.times.searchsorted(first) - warm_up - LONGEST_BRIDGED_GAP - 1
+    return market.between(market.times[max(row, 0)])
+
+
+def complete(valid: np.ndarray, length: int) -> np.ndarray:
+    """Where the last `length` steps along the first axis are all valid."""
+    count = np.cumsum(valid, axis=0)
+    count[length:] -= count[:-length].copy()
+    return count == length
+
+
+def windows(values: Tensor, ends: Tensor, length: int) -> Tensor:
+    """[sample, step, feature]. Only the windows that end at `ends` are copied out of the view."""
+    return values.unfold(0, length, 1).movedim(-1, 1)[ends - length + 1]
+
+
+@dataclass(frozen=True)
+class Series:
+    """Every symbol's own bars, end to end, for models that read one series at a time."""
+
+    features: pd.DataFrame  # one row per bar
+    rows: np.ndarray  # each bar's place on the market's clock
+    columns: np.ndarray  # and among its symbols
+    market: Market
+
+    @classmethod
+    def of(cls, market: Market, describe: Callable[[str, pd.DataFrame], pd.DataFrame]) -> "Series":
+        """`describe` turns one symbol's bars, which have no gaps, into a feature row for each."""
+        parts = [
+            describe(symbol, market.bars(symbol))
+            for symbol in market.symbols[market.traded.any().to_numpy()]
+        ]
+        columns, rows = np.nonzero(market.traded.to_numpy().T)
+        return cls(pd.concat(parts, ignore_index=True), rows, columns, market)
+
+    def lookup(self, grid: pd.DataFrame) -> np.ndarray:
+        """Each bar's cell of a [time, symbol] grid."""
+        return grid.reindex(self.market.times).to_numpy()[self.rows, self.columns]
+
+    def ends(self, times: pd.DatetimeIndex, length: int) -> np.ndarray:
+        """The bars at `times` that end a whole window of one symbol's known features."""
+        known = complete(np.isfinite(self.features.to_numpy()).all(axis=1), length)
+        age = np.arange(len(self.rows)) - np.searchsorted(self.columns, self.columns)
+        wanted = self.market.times.isin(times)[self.rows] & self.lookup(self.market.member)
+        return np.flatnonzero(known & (age >= length - 1) & wanted)
+
+    def to_grid(
+        self, bars: np.ndarray, scores: np.ndarray, times: pd.DatetimeIndex
+    ) -> pd.DataFrame:
+        grid = np.full(self.market.close.shape, np.nan)
+        grid[self.rows[bars], self.columns[bars]] = scores
+        return pd.DataFrame(grid, self.market.times, self.market.symbols).loc[times]

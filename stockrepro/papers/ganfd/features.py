@@ -1,0 +1,54 @@
+"""GAN-FD's thirteen indicators (its Table 2), and how a window of them is scaled."""
+
+import numpy as np
+import pandas as pd
+import talib
+import torch
+from torch import Tensor
+
+PRICE_LEVELS = ("open", "high", "low", "EMA", "MA")
+ACTIVITY = ("volume", "turnover")
+OSCILLATORS = ("BIAS", "Bollinger", "DMI", "stochastic", "MACD", "RSI")
+NAMES = PRICE_LEVELS + ACTIVITY + OSCILLATORS
+WARM_UP = 34  # MACD is the slowest to start
+
+
+def indicators(bars: pd.DataFrame) -> pd.DataFrame:
+    """One symbol's thirteen inputs, and last its close, which is the target and not an input.
+
+    The paper takes its terminal's default periods. These are the usual ones in Chinese software.
+    """
+    high, low, close = bars["high"], bars["low"], bars["close"]
+    volume = bars.get("volume", close * 0).fillna(0)
+    upper, middle, lower = talib.BBANDS(close, 26, 2, 2)
+    band = (upper - lower).clip(lower=1e-6 * close)
+    columns = {
+        "open": bars["open"],
+        "high": high,
+        "low": low,
+        "EMA": talib.EMA(close, 12),
+        "MA": talib.SMA(close, 5),
+        "volume": volume,
+        "turnover": bars.get("amount", volume * close).fillna(0),
+        "BIAS": close / talib.SMA(close, 12) - 1,
+        "Bollinger": (close - middle) / band,
+        "DMI": talib.PLUS_DI(high, low, close, 14) - talib.MINUS_DI(high, low, close, 14),
+        "stochastic": talib.STOCH(high, low, close, 9, 3, 0, 3, 0)[0],
+        "MACD": talib.MACD(close, 12, 26, 9)[0] / close,
+        "RSI": talib.RSI(close, 6),
+        "close": close,
+    }
+    return pd.DataFrame(columns, dtype=np.float64)
+
+
+def anchor(window: Tensor) -> tuple[Tensor, Tensor]:
+    """Free a window [sample, step, 14] of its price level, so that any period or stock will do.
+
+    Returns the inputs [sample, step, 13], and the closes as returns from the last [sample, step].
+    """
+    sizes = [len(PRICE_LEVELS), len(ACTIVITY), len(OSCILLATORS), 1]
+    prices, activity, oscillators, closes = window.split(sizes, dim=-1)
+    last = closes[:, -1:]
+    activity = (activity / activity.mean(dim=1, keepdim=True).clamp(min=1e-12)).log1p()
+    inputs = torch.cat([prices / last - 1, activity, oscillators], dim=-1)
+    return inputs, (closes / last - 1).squeeze(-1)

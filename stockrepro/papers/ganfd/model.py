@@ -1,0 +1,162 @@
+"""GAN-FD as a forecaster. Given several symbols, it fits one pooled model."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+import pandas as pd
+import torch
+from torch import Tensor
+
+from stockrepro.errors import UserError
+from stockrepro.evaluation import Period, Split
+from stockrepro.learning.loop import adam, step
+from stockrepro.learning.neural import NeuralModel
+from stockrepro.learning.progress import progress_bar
+from stockrepro.learning.windows import Series, windows
+from stockrepro.market import Market
+from stockrepro.papers.ganfd.features import WARM_UP, anchor, indicators
+from stockrepro.papers.ganfd.losses import adversarial_loss, direction_loss, forecast_loss
+from stockrepro.papers.ganfd.network import GANNetwork, GANSettings
+
+CHECKPOINTS = 30
+SAMPLES_AT_ONCE = 1024
+SMALL = {
+    "window": 30,
+    "hidden": 32,
+    "filters": 16,
+    "initial_weights": "torch",
+    "optimiser": "adam",
+    "generator_rate": 0.003,
+    "discriminator_rate": 0.0003,
+    "iterations": 300,
+}
+
+
+@dataclass(frozen=True)
+class Batch:
+    inputs: Tensor  # [sample, step, indicator]
+    closes: Tensor  # [sample, step], in units
+    move: Tensor  # [sample], in units
+
+
+class GANFD(NeuralModel):
+    name, kind = "ganfd", "return"
+    defaults = GANSettings()
+    sizes: ClassVar = {
+        "small": SMALL,
+        "quick": SMALL | {"window": 15, "hidden": 16, "filters": 4, "iterations": 30},
+    }
+
+    @property
+    def warm_up(self) -> int:
+        return WARM_UP + self.settings.window - 1
+
+    def build(self) -> GANNetwork:
+        return GANNetwork(self.settings)
+
+    def train(self, market: Market, split: Split) -> None:
+        series, values = self._series(market)
+        window, network = self.settings.window, self.network
+        training, moves = self._examples(series, market.before(split.train.stop), split.train)
+        if len(training) < 2 or moves.std() == 0:
+            raise UserError(f"{market.name} has no move to train on. Do its prices change?")
+        network.unit = moves.std()
+        some = training[:: len(training) // SAMPLES_AT_ONCE + 1]
+        network.generator.standardise.adapt(anchor(windows(values, some, window))[0][:, -1])
+
+        def draw() -> Batch:
+            chosen = torch.randint(len(training), (self.settings.batch_size,))
+            inputs, closes = anchor(windows(values, training[chosen], window))
+            return Batch(inputs, closes / network.unit, moves[chosen] / network.unit)
+
+        held_out, held_out_moves = self._examples(series, market, split.validation)
+        thinned = slice(None, None, len(held_out) // SAMPLES_AT_ONCE + 1)
+
+        def validate() -> dict[str, float]:
+            if len(held_out) == 0:
+                return {}
+            errors = self._forecasts(values, held_out[thinned]) - held_out_moves[thinned]
+            return {"validation error": (errors.norm() / held_out_moves[thinned].norm()).item()}
+
+        self.history = self.take_turns(draw, validate)
+
+    def take_turns(
+        self, draw: Callable[[], Batch], validate: Callable[[], dict[str, float]]
+    ) -> pd.DataFrame:
+        """Algorithm 1: a step for each network in turn, each on a fresh batch."""
+        settings, network = self.settings, self.network
+        make = adam if settings.optimiser == "adam" else _sgd
+        for_generator = make(network.generator, settings.generator_rate)
+        for_discriminator = make(network.discriminator, settings.discriminator_rate)
+        every = max(1, settings.iterations // CHECKPOINTS)
+        log = {}
+        with progress_bar("Training GAN-FD" if self.progress else None, settings.iterations) as bar:
+            for iteration in range(1, settings.iterations + 1):
+                losses = self.generator_losses(draw())
+                weighted = [getattr(settings, f"{name}_weight") * losses[name] for name in losses]
+                step(for_generator, [torch.stack(weighted).sum()])
+                row = {f"{name} loss": x.item() / settings.batch_size for name, x in losses.items()}
+                batch = draw()  # drawn by every variant, so that all see the same batches
+                if settings.adversarial_weight:
+                    loss, row["discriminator accuracy"] = self.discriminator_loss(batch)
+                    step(for_discriminator, [loss])
+                log[iteration] = row | (validate() if iteration % every == 0 else {})
+                bar.update()
+        table = pd.DataFrame.from_dict(log, orient="index")
+        last_of_group = np.minimum(-(-table.index // every) * every, settings.iterations)
+        return table.groupby(last_of_group).mean().rename_axis("iteration")
+
+    def generator_losses(self, batch: Batch) -> dict[str, Tensor]:
+        """The three parts of equation 6."""
+        forecast = self.network.generator(batch.inputs)
+        smooth = self.settings.direction_loss == "smooth"
+        losses = {
+            "forecast": forecast_loss(forecast, batch.move),
+            "direction": direction_loss(forecast, batch.move, smooth),
+        }
+        if self.settings.adversarial_weight:
+            judge = self.network.discriminator.eval().requires_grad_(False)
+            losses["adversarial"] = adversarial_loss(judge(batch.closes, forecast), real=True)
+        return losses
+
+    def discriminator_loss(self, batch: Batch) -> tuple[Tensor, float]:
+        """Equation 7, and the share of paths judged rightly."""
+        with torch.no_grad():
+            forecast = self.network.generator(batch.inputs)
+        judge = self.network.discriminator.train().requires_grad_(True)
+        # One batch for both, or batch norm's statistics would give the answer away.
+        real, fake = judge(batch.closes.repeat(2, 1), torch.cat([batch.move, forecast])).chunk(2)
+        right = torch.cat([real[:, 0] > real[:, 1], fake[:, 0] < fake[:, 1]])
+        loss = adversarial_loss(real, real=True) + adversarial_loss(fake, real=False)
+        return loss, right.float().mean().item()
+
+    def scores(self, market: Market, times: pd.DatetimeIndex) -> pd.DataFrame:
+        series, values = self._series(market)
+        ends = series.ends(times, self.settings.window)
+        forecasts = self._forecasts(values, self.tensor(ends)).cpu().numpy() if len(ends) else ends
+        return series.to_grid(ends, forecasts, times)
+
+    def _series(self, market: Market) -> tuple[Series, Tensor]:
+        series = Series.of(market, lambda _, bars: indicators(bars))
+        return series, self.tensor(series.features)
+
+    def _examples(self, series: Series, known: Market, period: Period) -> tuple[Tensor, Tensor]:
+        """The period's window ends, and the returns that follow them within `known`."""
+        moves = series.lookup(self.target.returns(known))
+        ends = series.ends(period.decisions(known), self.settings.window)
+        ends = ends[np.isfinite(moves[ends])]
+        return self.tensor(ends), self.tensor(moves[ends])
+
+    @torch.no_grad()
+    def _forecasts(self, values: Tensor, ends: Tensor) -> Tensor:
+        parts = [
+            self.network.generator(anchor(windows(values, part, self.settings.window))[0])
+            for part in ends.split(SAMPLES_AT_ONCE)
+        ]
+        return torch.cat(parts) * self.network.unit
+
+
+def _sgd(network: torch.nn.Module, rate: float) -> torch.optim.Optimizer:
+    return torch.optim.SGD(network.parameters(), rate)

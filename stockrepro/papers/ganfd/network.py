@@ -1,0 +1,92 @@
+"""GAN-FD's two networks (Zhou et al., 2018, sections 3.2 and 4.2).
+
+A move is the next close's return from the last one, in `unit`s: the training returns' deviation.
+"""
+
+from dataclasses import dataclass
+from typing import Annotated, Literal
+
+import torch
+from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt
+from torch import Tensor, nn
+
+from stockrepro.errors import UserError
+from stockrepro.learning.scaling import Standardise
+from stockrepro.learning.settings import Settings
+from stockrepro.papers.ganfd.features import NAMES
+
+SLOPE = 0.01
+
+
+@dataclass(frozen=True)
+class GANSettings(Settings):
+    window: Annotated[int, Field(ge=7)] = 242  # three convolutions each halve it
+    hidden: PositiveInt = 121
+    filters: PositiveInt = 32  # doubled by each convolution
+    adversarial_weight: NonNegativeFloat = 1.0
+    forecast_weight: NonNegativeFloat = 1.0
+    direction_weight: NonNegativeFloat = 1.0
+    direction_loss: Literal["printed", "smooth"] = "printed"
+    initial_weights: Literal["normal", "torch"] = "normal"
+    optimiser: Literal["sgd", "adam"] = "sgd"
+    generator_rate: PositiveFloat = 0.0004
+    discriminator_rate: PositiveFloat = 0.02
+    batch_size: Annotated[int, Field(ge=2)] = 121
+    iterations: PositiveInt = 10_000
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        if not (self.adversarial_weight or self.forecast_weight or self.direction_weight):
+            raise UserError("At least one of the generator's three losses needs a weight above 0.")
+
+
+class Generator(nn.Module):
+    """Equation 1: an LSTM reads the indicators and forecasts the move. It takes no noise."""
+
+    def __init__(self, settings: GANSettings) -> None:
+        super().__init__()
+        self.standardise = Standardise(len(NAMES))
+        self.lstm = nn.LSTM(len(NAMES), settings.hidden, batch_first=True)
+        self.predict = nn.Linear(settings.hidden, 1)
+        if settings.initial_weights == "normal":
+            for weights in self.lstm.parameters():
+                nn.init.normal_(weights)
+
+    def forward(self, inputs: Tensor) -> Tensor:
+        states, _ = self.lstm(self.standardise(inputs).asinh())  # asinh tames overnight jumps
+        return self.predict(states[:, -1]).squeeze(-1)
+
+
+class Discriminator(nn.Module):
+    """Table 3: is the last close of this path real or forecast?"""
+
+    def __init__(self, settings: GANSettings) -> None:
+        super().__init__()
+        filters = settings.filters
+
+        def halve(channels_in: int, channels_out: int) -> nn.Module:
+            # Without padding the strides skip the path's end, which is where the forecast is.
+            return nn.Conv1d(channels_in, channels_out, kernel_size=4, stride=2, padding=1)
+
+        self.layers = nn.Sequential(
+            *(halve(1, filters), nn.LeakyReLU(SLOPE)),
+            *(halve(filters, 2 * filters), nn.BatchNorm1d(2 * filters), nn.LeakyReLU(SLOPE)),
+            *(halve(2 * filters, 4 * filters), nn.BatchNorm1d(4 * filters), nn.LeakyReLU(SLOPE)),
+            nn.Flatten(),
+            nn.Linear(4 * filters * ((settings.window + 1) // 8), 4 * filters),
+            nn.LeakyReLU(SLOPE),
+            nn.Linear(4 * filters, 2),
+        )
+
+    def forward(self, closes: Tensor, move: Tensor) -> Tensor:
+        """Logits [sample, 2] for "real" and "forecast"."""
+        return self.layers(torch.cat([closes, move[:, None]], dim=1)[:, None])
+
+
+class GANNetwork(nn.Module):
+    unit: Tensor
+
+    def __init__(self, settings: GANSettings) -> None:
+        super().__init__()
+        self.generator, self.discriminator = Generator(settings), Discriminator(settings)
+        self.register_buffer("unit", torch.ones(()))

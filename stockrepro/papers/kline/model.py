@@ -1,0 +1,168 @@
+"""The K-line paper's two forecasters. Given several symbols, each fits one pooled model."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import ClassVar
+
+import numpy as np
+import pandas as pd
+import torch
+import xgboost
+from torch import Tensor
+from torch.nn.functional import mse_loss
+
+from stockrepro.errors import UserError
+from stockrepro.evaluation import Period, Quantiles, Split
+from stockrepro.learning.loop import shuffled, train
+from stockrepro.learning.model import Model
+from stockrepro.learning.neural import NeuralModel
+from stockrepro.learning.windows import Series, windows
+from stockrepro.market import Market
+from stockrepro.papers.kline.indicators import NAMES, WARM_UP
+from stockrepro.papers.kline.network import KLineNetwork, LSTMSettings
+from stockrepro.papers.kline.patterns import backtest_patterns
+from stockrepro.papers.kline.selection import (
+    CANDIDATES,
+    TreeSettings,
+    boost,
+    candidates,
+    importance,
+    winning_patterns,
+)
+
+SAMPLES_AT_ONCE = 4096
+
+
+class SelectingModel(Model):
+    """What both share: the label, and features chosen by importance and by win rate."""
+
+    kind = "probability"
+    usual_target = Quantiles(ends="open-close")
+    usual_prices: pd.Series
+    features: list[str]
+
+    def select(self, market: Market, split: Split) -> tuple[Series, np.ndarray]:
+        """Choose `features`. Returns their series, and every bar's label."""
+        training = market.before(split.train.stop)
+        self.usual_prices = training.close.loc[split.train.start :].mean()
+        series = candidates(market, self.usual_prices.dropna().to_dict())
+        labels = series.lookup(self.labels(market, split))
+        bars = labelled(series, labels, split.train, length=1)
+        if len(bars) == 0:
+            raise UserError(f"{market.name} has no labelled move after its first {WARM_UP} bars.")
+        booster = boost(
+            series.features.loc[bars, list(NAMES)], labels[bars], self.settings, self.seed
+        )
+        record = backtest_patterns(training, start=split.train.start)
+        self.features = list(importance(booster).index[: self.settings.indicators])
+        self.features += winning_patterns(record, self.settings)
+        return replace(series, features=series.features[self.features]), labels
+
+    def series(self, market: Market) -> Series:
+        series = candidates(market, self.usual_prices.dropna().to_dict())
+        return replace(series, features=series.features[self.features])
+
+    def state(self) -> dict[str, np.ndarray]:
+        return super().state() | {
+            "features": CANDIDATES.get_indexer(self.features),
+            "usual_prices": self.usual_prices.to_numpy(),
+        }
+
+    def restore(self, state: Mapping[str, np.ndarray]) -> None:
+        state = dict(state)
+        self.features = list(CANDIDATES[state.pop("features")])
+        self.usual_prices = pd.Series(state.pop("usual_prices"), self.symbols)
+        super().restore(state)
+
+
+class KLineTrees(SelectingModel):
+    """XGBoost on the selected features. With `patterns=0` it is the paper's first step."""
+
+    name = "kline/xgboost"
+    defaults = TreeSettings()
+    sizes: ClassVar = {"small": {}, "quick": {"trees": 10, "depth": 4}}
+
+    @property
+    def warm_up(self) -> int:
+        return WARM_UP
+
+    def learn(self, market: Market, split: Split) -> None:
+        series, labels = self.select(market, split)
+        bars = labelled(series, labels, split.train, length=1)
+        self.booster = boost(series.features.loc[bars], labels[bars], self.settings, self.seed)
+
+    def scores(self, market: Market, times: pd.DatetimeIndex) -> pd.DataFrame:
+        series = self.series(market)
+        bars = series.ends(times, 1)
+        chances = self.booster.inplace_predict(series.features.loc[bars]) if len(bars) else bars
+        return series.to_grid(bars, chances, times)
+
+    def state(self) -> dict[str, np.ndarray]:
+        return super().state() | {"trees": np.frombuffer(self.booster.save_raw("ubj"), np.uint8)}
+
+    def restore(self, state: Mapping[str, np.ndarray]) -> None:
+        super().restore(state)
+        self.booster = xgboost.Booster(model_file=bytearray(state["trees"].tobytes()))
+
+
+class KLine(SelectingModel, NeuralModel):
+    """The paper's last step: an LSTM on the selected indicators and patterns."""
+
+    name = "kline"
+    defaults = LSTMSettings()
+    sizes: ClassVar = {
+        "small": {},
+        "quick": {"trees": 10, "depth": 4, "epochs": 2, "most_steps": 20},
+    }
+
+    @property
+    def warm_up(self) -> int:
+        return WARM_UP + self.settings.window - 1
+
+    def learn(self, market: Market, split: Split) -> None:
+        self._examples = self.select(market, split)  # first, since it sets the network's width
+        super().learn(market, split)
+        del self._examples
+
+    def build(self) -> KLineNetwork:
+        return KLineNetwork(self.settings, len(self.features))
+
+    def train(self, market: Market, split: Split) -> None:
+        series, labels = self._examples
+        training, held_out = (
+            self.tensor(labelled(series, labels, period, self.settings.window))
+            for period in (split.train, split.validation)
+        )
+        values, wanted = self.tensor(series.features), self.tensor(labels)
+        self.network.standardise.adapt(values[training])
+
+        def loss(bars: Tensor) -> Tensor:
+            return mse_loss(self._chances(values, bars), wanted[bars])
+
+        self.history = train(
+            self.network,
+            self.settings,
+            batches=lambda: shuffled(training, self.settings.batch_size),
+            losses=lambda bars: [loss(bars)],
+            validate=lambda: {"validation loss": loss(held_out).item()} if len(held_out) else {},
+            title="Training the LSTM" if self.progress else None,
+        )
+
+    @torch.no_grad()
+    def scores(self, market: Market, times: pd.DatetimeIndex) -> pd.DataFrame:
+        series = self.series(market)
+        bars = series.ends(times, self.settings.window)
+        if len(bars) == 0:
+            return series.to_grid(bars, bars, times)
+        chances = self._chances(self.tensor(series.features), self.tensor(bars))
+        return series.to_grid(bars, chances.cpu().numpy(), times)
+
+    def _chances(self, values: Tensor, bars: Tensor) -> Tensor:
+        parts = bars.split(SAMPLES_AT_ONCE)
+        return torch.cat([self.network(windows(values, p, self.settings.window)) for p in parts])
+
+
+def labelled(series: Series, labels: np.ndarray, period: Period, length: int) -> np.ndarray:
+    """The period's bars that have a label and a whole window."""
+    bars = series.ends(period.decisions(series.market), length)
+    return bars[np.isfinite(labels[bars])]
