@@ -9,16 +9,18 @@ from functools import lru_cache
 
 # Spelled as `plain` spells them. Where a table has several, the earliest here wins.
 ALIASES = {
-    "date": "date tradedate tradingdate datetime timestamp timestamps dateandtime opentime gmttime "
-    "localtime datadate day dt unix 날짜 일자 일시 거래일 거래일자 기준일 기준일자 년월일 日期 "
+    "date": "date tradedate tradingdate datetime timestamp timestamps dateandtime opentime "
+    "gmttime localtime datadate windowstart day dt unix 날짜 일자 일시 거래일 거래일자 "
+    "기준일 기준일자 년월일 日期 "
     "交易日期 交易日 日期时间",
     "time": "time tradetime 시간 시각 체결시간 时间 交易时间 時間",
-    "symbol": "symbol ticker symbols tickers tscode code stockcode tickersymbol tic instrument 종목코드 단축코드 "
+    "symbol": "symbol ticker symbols tickers tscode code stockcode tickersymbol tic "
+    "instrument 종목코드 단축코드 "
     "티커 코드 股票代码 证券代码 代码 证券代號 股票代號 stock asset stockid name stockname 종목명 "
     "종목 股票名称 证券名称 名称",
     "open": "originalopen open opening o 시가 시가지수 开盘 开盘价 今开 開盤 開盤價",
-    "high": "high highest h 고가 고가지수 最高 最高价 最高價",
-    "low": "low lowest l 저가 저가지수 最低 最低价 最低價",
+    "high": "high highest h 고가 고가지수 最高 最高价 最高價 高",
+    "low": "low lowest l 저가 저가지수 最低 最低价 最低價 低",
     "close": "close closing closelast c 종가 收盘 收盘价 收盤 收盤價 last 현재가 "
     "현재지수 最新价 price",
     "adj_close": "adjclose adjustedclose adjustedclosing adjusted closeadj closeadjusted 수정종가 "
@@ -26,7 +28,7 @@ ALIASES = {
     "adj_factor": "adjfactor 复权因子",
     "preclose": "preclose 前收盘 前收盘价",
     "volume": "volume vol v tradingvolume realvolume sharestraded totaltradedquantity 거래량 "
-    "成交量 成交股數 tickvolume tickvol",
+    "成交量 交易量 成交股數 tickvolume tickvol",
     "amount": "amount 거래대금 成交额 成交金额 成交金額",
     "trading": "tradestatus 交易状态",
     "score": "score prediction pred forecast signal probability prob 점수 예측 예측값 "
@@ -45,7 +47,7 @@ TICKER = re.compile(r"\^?[A-Z]{1,6}([.\-=_/ ][A-Z]{1,4})?|[\w^.\-]*\d{2}[\w.\-]*
 def plain(header: str) -> str:
     """A header without case, punctuation, numbering, or a unit in brackets."""
     text = unicodedata.normalize("NFKC", header).casefold()
-    text = re.sub(r"(?<=\w)\s*[(\[].*?[)\]]|^\d\. ", "", text)
+    text = re.sub(r"(?<=\w)\s*[(\[](?!adj).*?[)\]]|^\d\. ", "", text)
     return re.sub(r"(?<=.)price$", "", re.sub(r"[\W_]", "", text))
 
 

@@ -89,7 +89,7 @@ def _columns(
         keys["date"] = 0
     rest = [column for column in everything if column not in keys.values()]
     main, wide = fields[0], table
-    if not table.symbols and "symbol" not in keys and not _match(table, rest, fields, renamed):
+    if not table.symbols and "symbol" not in keys:
         wide = _as_wide(table, rest, main, renamed)
     owners: dict[str, list[int]] = {}
     for column in rest:
@@ -97,7 +97,7 @@ def _columns(
     blocks = {symbol: _match(wide, own, fields, renamed) for symbol, own in owners.items()}
     blocks = {symbol: block for symbol, block in blocks.items() if block}
     for block in blocks.values() or [{}]:
-        if block.keys() == {"adj_close"}:
+        if "adj_close" in block and not block.keys() & {"open", "high", "low", "close"}:
             block["close"] = block.pop("adj_close")
         needed = ("open", "high", "low") if block.keys() & {"open", "high", "low"} else ()
         for name in (main, *needed):
@@ -142,11 +142,15 @@ def _has_counts(cells: pd.Series) -> bool:
 
 def _as_wide(table: Table, columns: list[int], main: str, renamed: Mapping[str, str]) -> Table:
     """Headers such as `AAPL.Close`, or bare symbols. Words are more likely unknown fields."""
-    names = [table.header[column] for column in columns]
-    if any(pairs := [split_compound(name) for name in table.header]):
+    names = [table.header[column] for column in columns if table.header[column]]
+    known = {name: found[0] for name in names if (found := field_of(name, renamed))}
+    if not known and any(pairs := [split_compound(name) for name in table.header]):
         header, symbols = zip(*(pair or ("", "") for pair in pairs), strict=True)
         return replace(table, header=list(header), symbols=list(symbols))
-    if renamed.get(main) == "*" or all(TICKER.fullmatch(name) for name in names if name):
+    # C, V and LOW are tickers too, when they stand among other tickers.
+    has_main = main in renamed or any(len(name) > 1 and known[name] == main for name in known)
+    tickers = all(map(TICKER.fullmatch, names)) and 2 * len(known) <= len(names) and not has_main
+    if tickers or renamed.get(main) == "*":
         return replace(table, header=[name and main for name in table.header], symbols=table.header)
     return table
 
@@ -155,17 +159,17 @@ def _skip_undated(
     table: Table, dated: pd.Series, stamps: list[pd.Series], cells: pd.DataFrame, notes: Notes
 ) -> None:
     """Footers, totals and comments are skipped. Numbers beside a garbled date stop the reading."""
-    text = cells[~dated].astype("str").fillna("")
+    text = table.cells[~dated].astype("str").fillna("")
     stamp, *clocks = (column[~dated].astype("str").fillna("").str.strip() for column in stamps)
     stamp = (stamp + " " + clocks[0]).str.strip() if clocks else stamp
-    numbers = text.apply(lambda column: column.str.contains(r"\d")).any(axis=1)
+    numbers = text[cells.columns].apply(lambda column: column.str.contains(r"\d")).any(axis=1)
     garbled = stamp.str.contains(r"^[^#].*\d") & numbers | (not dated.any())
     for row, cell in stamp[garbled].items():
         raise UserError(
             f"{table.label}, row {row}: {cell[:40]!r} is not a date or time that can be read. "
             "Write it as 2024-01-31 or 2024-01-31 09:30, or check --date-order."
         )
-    filled = (stamp != "") | text.apply(lambda column: column.str.strip() != "").any(axis=1)
+    filled = text.apply(lambda column: column.str.strip() != "").any(axis=1)
     if filled.any():
         notes.add(f"Skipped rows with no date: {listed(stamp.index[filled])}.", table.label)
 

@@ -23,7 +23,7 @@ def decimal_mark(table: Table, cells: pd.DataFrame, notes: Notes) -> str:
     sample = cells.iloc[::rows, ::columns].select_dtypes(exclude="number")
     if sample.empty:
         return "."
-    text = pd.concat([column for _, column in sample.items()]).astype("str")
+    text = pd.concat(dict(sample.items())).astype("str")
     text = text.str.replace(r"[^\d.,]", "", regex=True)
     shows = r"{0}(\d{{1,2}}|\d{{4,}})$|(^0|\d{{4}}){0}\d+$|{1}\d{{3}}[.,]"
     point, comma = (
@@ -32,7 +32,10 @@ def decimal_mark(table: Table, cells: pd.DataFrame, notes: Notes) -> str:
     if point or comma:
         return "," if comma > point else "."
     if (marked := text.str.contains(r"\d[.,]\d")).any():
-        if table.separator == ";":
+        # 995 above 1.005 in one column suggests points for thousands.
+        points, bare = (text.str.fullmatch(form) for form in (r"\d+\.\d+", r"\d+"))
+        mixed = points.groupby(level=0).any() & bare.groupby(level=0).any()
+        if table.separator == ";" or mixed.any():
             raise UserError(
                 f"{table.label}: is the mark in {text[marked].iloc[0]} for decimals or thousands? "
                 "Pass --decimal . or --decimal , to name the decimal mark."

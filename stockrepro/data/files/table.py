@@ -121,8 +121,11 @@ def _usual_header(row: list[str], renamed: Mapping[str, str]) -> list[str]:
         "date",
         *["time"] * any(CLOCK_LIKE.fullmatch(cell) for cell in row[1:3]),
     ]
-    if sum(map(bool, row)) >= len(usual) + 4:
-        usual += ["open", "high", "low", "close", "volume"]
+    numbers = [cell for cell in row[len(usual) :] if cell]
+    # Of six numbers, a fifth with decimals could be an adjusted close as well as a volume.
+    unsure = len(numbers) == 6 and not numbers[4].isdigit()
+    if len(numbers) >= 4:
+        usual += ["open", "high", "low", "close", *["volume"] * (not unsure)]
     header = [str(position + 1) for position in range(len(row))]
     for position, name in enumerate(usual[: len(row)]):
         if name not in renamed and header[position] not in renamed.values():

@@ -121,6 +121,7 @@ def test_skipped_rows_are_listed(read_text):
         ("Date,High,Low,Close\n2024-03-14,1,1,1\n", "no open column"),
         ("Date,Close,Close\n2024-03-14,1,2\n", "could both be the close"),
         ("Date,Ouverture,Haut,Bas,Dernier,Vol\n" + ROWS, "no close column"),
+        ("Date\tClose\n2024-03-13\t995\n2024-03-14\t1.005\n", "--decimal"),
         ("Date,Ticker,Close\n2024-03-14,,1\n", "row 2: no symbol"),
         ("Date,Ticker,Close\n2024-03-14,A\x7f,1\n", "control character"),
     ],
@@ -139,6 +140,16 @@ def test_other_headers_are_mapped(read_text):
 def test_columns_of_a_headerless_file_are_mapped_by_position(read_text):
     market = read_text("2024-03-14,10,11,12,9\n", columns={"close": "3", "high": "4", "low": "5"})
     assert market.to_csv().endswith("AAA,10,12,9,11,11,\n")
+
+
+def test_tickers_that_look_like_fields(read_text):
+    market = read_text("Date,AAPL,C,LOW,MSFT\n2024-03-14,1,2,3,4\n").market
+    assert list(market.symbols) == ["AAPL", "C", "LOW", "MSFT"]
+    assert read_text("DATE,O,H,L,C,V\n" + ROWS).to_csv() == read_text(HEADER + ROWS).to_csv()
+
+
+def test_an_unsure_column_of_a_headerless_file_is_left_out(read_text):
+    assert read_text("2024-03-14,10,12,9,11,10.8,500\n").market.volume is None
 
 
 def test_one_column_of_closes_per_symbol(read_text):
