@@ -107,7 +107,8 @@ class Market:
     def locked(self) -> pd.DataFrame:
         """+1 where a bar traded only at its upper limit, -1 at its lower limit, else 0."""
         move = self.close / self.close.ffill().shift() - 1
-        one_price = (self.high == self.low) & (move.abs() >= SMALLEST_LIMIT_MOVE)
+        has_ranges = (self.high > self.low).cummax()  # a file of closes alone shows no locks
+        one_price = has_ranges & (self.high == self.low) & (move.abs() >= SMALLEST_LIMIT_MOVE)
         return np.sign(move).where(one_price, 0).astype("int8")
 
     @cached_property
@@ -124,7 +125,7 @@ class Market:
     def bars_per_year(self) -> float:
         if self.bar_length >= pd.Timedelta(days=5):
             return round(pd.Timedelta(days=365.25) / self.bar_length)
-        open_all_week = (self.times.dayofweek >= 5).mean() > 0.2
+        open_all_week = (self.times.day_of_week >= 5).mean() > 0.2
         return float(self.times.normalize().value_counts().median()) * (
             365 if open_all_week else 252
         )

@@ -164,7 +164,7 @@ def evaluate(
     crowd = scores.count(axis=1).max()
     if kind == "rank" and crowd < FEWEST_TO_RANK:
         raise UserError(
-            f"Ranks need at least {FEWEST_TO_RANK} symbols a bar, and these forecasts have {crowd}. "
+            f"Ranks need at least {FEWEST_TO_RANK} symbols a bar, and these have {crowd}. "
             'Declare their kind as "probability" or "return".'
         )
     if kind == "probability" and ((scores < 0) | (scores > 1)).any(axis=None):

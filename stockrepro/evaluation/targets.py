@@ -11,7 +11,7 @@ import pandas as pd
 from stockrepro.evaluation.splits import Period
 from stockrepro.market import Market
 
-Ends = Literal["close-close", "open-close", "open-open"]
+Ends = Literal["close-close", "open-close", "open-open", "same-bar-leak"]
 ROUNDING = 1e-12  # adjusting two equal prices can leave them this far apart
 
 
@@ -30,8 +30,11 @@ class Target:
         def following(prices: pd.DataFrame) -> pd.DataFrame:
             return (prices.bfill() if market.intraday else prices).shift(-1).where(market.traded)
 
-        start = market.close if self.ends == "close-close" else following(market.open)
-        end = following(start) if self.ends == "open-open" else following(market.close)
+        if self.ends == "same-bar-leak":  # the bar just seen: only for showing what a leak scores
+            start, end = market.open, market.close
+        else:
+            start = market.close if self.ends == "close-close" else following(market.open)
+            end = following(start) if self.ends == "open-open" else following(market.close)
         returns = (end / start - 1).where(market.present)
         return returns.mask(returns.abs() < ROUNDING, 0.0)
 

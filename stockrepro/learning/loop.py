@@ -56,11 +56,12 @@ def train(
     validate: Callable[[], dict[str, float]],
     merit: Callable[[dict[str, float]], float] = lambda row: -row["validation loss"],
     title: str | None = None,
+    watch: Callable[[], dict[str, float]] = dict,
 ) -> pd.DataFrame:
     """Train with Adam, and keep the weights of the epoch whose validation has the most `merit`.
 
     Where `validate` returns nothing, the last epoch is kept. Returns one row per epoch, and shows
-    a progress bar if given a `title`.
+    a progress bar if given a `title`. What `watch` returns is recorded, and decides nothing.
     """
     optimiser = adam(network, schedule.learning_rate)
     history: dict[int, dict[str, float]] = {}
@@ -78,7 +79,7 @@ def train(
             network.eval()
             with torch.no_grad():
                 checks = validate()
-            history[epoch] = {"training loss": total / len(chosen), **checks}
+                history[epoch] = {"training loss": total / len(chosen), **checks, **watch()}
             if checks and epoch >= schedule.first_epoch and merit(checks) > best_merit:
                 best_merit, best_epoch = merit(checks), epoch
                 best_weights = copy.deepcopy(network.state_dict())

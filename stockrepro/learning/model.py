@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from typing import Any, ClassVar, Self
 
@@ -43,7 +43,9 @@ class Model:
         self.target = self.declared_target = target or self.usual_target
         self.seed, self.device, self.progress = seed, device, progress
         self.symbols: list[str] = []
+        self.bar_seconds = 0.0
         self.history = pd.DataFrame()
+        self.watch: Callable[[], dict[str, float]] = dict  # adds to the history after each epoch
 
     @classmethod
     def sized(cls, size: str, **changes: Any) -> Any:
@@ -61,7 +63,7 @@ class Model:
     def fit(self, market: Market, split: Split) -> Self:
         known = market.before(split.test.start)
         self._require_enough(known.before(split.train.stop), split)
-        self.symbols = list(known.symbols)
+        self.symbols, self.bar_seconds = list(known.symbols), known.bar_length.total_seconds()
         self.target = self.declared_target.settled(known, split.train)
         self.learn(known, split)
         return self

@@ -1,5 +1,6 @@
 """Daily sets with a fixed list of stocks: DTML's, and the bundled sample."""
 
+from dataclasses import replace
 from pathlib import Path
 
 import pandas as pd
@@ -9,6 +10,18 @@ from stockrepro.market import PRICES, Market
 
 NEW_YORK = "America/New_York"
 RELEASED_GAP = -123321
+# As Xu and Cohen (2018) grouped them in 2017. Figures use these; no model does.
+ACL18_SECTORS = {
+    "Basic materials": "BBL BHP BP CVX PTR RDS-B SLB SNP TOT XOM",
+    "Conglomerates": "AGFS CODI HRG IEP PICO REX SPLP",
+    "Consumer goods": "AAPL BUD KO MO PEP PG PM TM UL UN",
+    "Financial": "BAC BCH BRK-A BSAC C HSBC JPM MA V WFC",
+    "Healthcare": "ABBV AMGN CELG JNJ MDT MRK NVS PFE SNY UNH",
+    "Industrial goods": "ABB BA CAT DHR GD GE HON LMT MMM UTX",
+    "Services": "AMZN BABA CHTR CMCSA DIS HD MCD PCLN UPS WMT",
+    "Technology": "CHL CSCO FB GOOG INTC MSFT ORCL T TSM VZ",
+    "Utilities": "AEP D DUK EXC NEE NGG PCG PPL SO SRE",
+}
 
 
 def sample() -> Market:
@@ -20,7 +33,9 @@ def sample() -> Market:
 
 
 def acl18(files: list[Path]) -> Market:
-    return Market.from_bars("acl18", stack(files), _sp500_index(), timezone=NEW_YORK)
+    market = Market.from_bars("acl18", stack(files), _sp500_index(), timezone=NEW_YORK)
+    sectors = {s: sector for sector, symbols in ACL18_SECTORS.items() for s in symbols.split()}
+    return replace(market, sectors=pd.DataFrame([sectors], market.times[:1], market.symbols))
 
 
 def kdd17(files: list[Path]) -> Market:

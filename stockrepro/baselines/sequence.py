@@ -1,0 +1,176 @@
+"""Baselines that read one stock's window at a time. A paper supplies the features and target.
+
+The recurrent ones follow Feng et al., "Enhancing Stock Movement Prediction with Adversarial
+Training" (IJCAI 2019), and default to its settings for ACL18.
+"""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import ClassVar
+
+import numpy as np
+import pandas as pd
+import torch
+from pydantic import NonNegativeFloat, PositiveFloat, PositiveInt
+from torch import Tensor, nn
+from torch.nn.functional import binary_cross_entropy_with_logits, normalize
+
+from stockrepro.evaluation import Split
+from stockrepro.learning.loop import Schedule, shuffled, train
+from stockrepro.learning.neural import NeuralModel
+from stockrepro.learning.windows import recent
+from stockrepro.market import Market
+
+SAMPLES_AT_ONCE = 4096
+
+
+@dataclass(frozen=True)
+class WindowSettings(Schedule):
+    epochs: PositiveInt = 150
+    learning_rate: PositiveFloat = 0.01
+    batch_size: PositiveInt = 1024
+    window: PositiveInt = 10
+    penalty: NonNegativeFloat = 0.0  # on the last layer only
+
+
+@dataclass(frozen=True)
+class RecurrentSettings(WindowSettings):
+    hidden: PositiveInt = 32
+
+
+@dataclass(frozen=True)
+class AdversarialSettings(RecurrentSettings):
+    adversarial_weight: NonNegativeFloat = 0.01
+    epsilon: NonNegativeFloat = 0.05
+
+
+class RecurrentSummary(nn.Module):
+    """The LSTM's last state, joined if `attentive` to an attention-weighted mean of all states."""
+
+    def __init__(self, features: int, hidden: int, attentive: bool) -> None:
+        super().__init__()
+        self.transform = nn.Linear(features, features)
+        self.lstm = nn.LSTM(features, hidden, batch_first=True)
+        self.score = None
+        if attentive:
+            self.score = nn.Sequential(
+                nn.Linear(hidden, hidden), nn.Tanh(), nn.Linear(hidden, 1, bias=False)
+            )
+
+    def forward(self, window: Tensor) -> Tensor:
+        states, _ = self.lstm(self.transform(window).tanh())  # [sample, step, hidden]
+        if self.score is None:
+            return states[:, -1]
+        pooled = (self.score(states).softmax(dim=1) * states).sum(1)
+        return torch.cat([states[:, -1], pooled], dim=-1)
+
+
+class WindowModel(NeuralModel):
+    """The network is a summary of the window, then one linear unit."""
+
+    kind = "probability"
+    sizes: ClassVar = {"small": {"epochs": 30}, "quick": {"epochs": 2, "most_steps": 8}}
+    feature_count: ClassVar[int]
+
+    def inputs(self, market: Market) -> tuple[np.ndarray, np.ndarray]:
+        """Features [day, stock, feature], and where a whole window of them ends [day, stock]."""
+        raise NotImplementedError
+
+    def fit_loss(self, summary: Tensor, labels: Tensor) -> Tensor:
+        return binary_cross_entropy_with_logits(self.network[-1](summary)[:, 0], labels)
+
+    def train(self, market: Market, split: Split) -> None:
+        market = recent(market, split.train.start, self.warm_up)
+        values, present = self.inputs(market)
+        labels = np.where(present, self.labels(market, split), np.nan)
+        training, held_out = (
+            self._cells(market, period.decisions(market), np.isfinite(labels))
+            for period in (split.train, split.validation)
+        )
+        features, wanted = self.tensor(values), self.tensor(labels)
+
+        def losses(cells: Tensor) -> Iterator[Tensor]:
+            summary = self.network[:-1](self._windows(features, cells))
+            yield self.fit_loss(summary, wanted[cells.unbind(1)])
+            squares = [weights.square().sum() for weights in self.network[-1].parameters()]
+            yield self.settings.penalty * torch.stack(squares).sum() / 2
+
+        def validate() -> dict[str, float]:
+            if len(held_out) == 0:
+                return {}
+            right = (self._logits(features, held_out) > 0) == wanted[held_out.unbind(1)]
+            return {"validation accuracy": right.float().mean().item()}
+
+        self.history = train(
+            self.network,
+            self.settings,
+            batches=lambda: shuffled(training, self.settings.batch_size),
+            losses=losses,
+            validate=validate,
+            merit=lambda row: row["validation accuracy"],
+            title=f"Training {self.name}" if self.progress else None,
+            watch=self.watch,
+        )
+
+    @torch.no_grad()
+    def scores(self, market: Market, times: pd.DatetimeIndex) -> pd.DataFrame:
+        market = recent(market, times[0], self.warm_up)
+        values, present = self.inputs(market)
+        scores = np.full(present.shape, np.nan)
+        if len(cells := self._cells(market, times, present)):
+            logits = self._logits(self.tensor(values), cells).cpu()
+            scores[tuple(cells.cpu().numpy().T)] = logits.double().sigmoid().numpy()
+        return pd.DataFrame(scores, market.times, market.symbols).loc[times]
+
+    def _cells(self, market: Market, times: pd.DatetimeIndex, usable: np.ndarray) -> Tensor:
+        """[sample, 2]: the day and stock of each usable cell at `times`."""
+        return self.tensor(np.argwhere(usable & market.times.isin(times)[:, None]))
+
+    def _windows(self, features: Tensor, cells: Tensor) -> Tensor:
+        days, stocks = cells.unbind(1)
+        return features.unfold(0, self.settings.window, 1).mT[
+            days - self.settings.window + 1, stocks
+        ]
+
+    def _logits(self, features: Tensor, cells: Tensor) -> Tensor:
+        parts = cells.split(SAMPLES_AT_ONCE)
+        return torch.cat([self.network(self._windows(features, part))[:, 0] for part in parts])
+
+
+class Logistic(WindowModel):
+    defaults = WindowSettings(penalty=0.01, learning_rate=0.001)
+
+    def build(self) -> nn.Module:
+        unit = nn.Linear(self.settings.window * self.feature_count, 1)
+        nn.init.zeros_(unit.weight)
+        return nn.Sequential(nn.Flatten(), unit)
+
+
+class LSTM(WindowModel):
+    defaults = RecurrentSettings(window=10, hidden=32, penalty=10)
+    attentive: ClassVar[bool] = False
+
+    def build(self) -> nn.Module:
+        hidden = self.settings.hidden
+        summary = RecurrentSummary(self.feature_count, hidden, self.attentive)
+        return nn.Sequential(summary, nn.Linear(hidden * (1 + self.attentive), 1))
+
+    def fit_loss(self, summary: Tensor, labels: Tensor) -> Tensor:
+        """The hinge loss."""
+        return (1 - (2 * labels - 1) * self.network[-1](summary)[:, 0]).relu().mean()
+
+
+class ALSTM(LSTM):
+    defaults = RecurrentSettings(window=5, hidden=4, penalty=1)
+    attentive = True
+
+
+class AdvALSTM(ALSTM):
+    defaults = AdversarialSettings(window=5, hidden=4, penalty=1)
+
+    def fit_loss(self, summary: Tensor, labels: Tensor) -> Tensor:
+        """Adds the loss at a copy of the summary, moved by epsilon in the worst direction."""
+        loss = super().fit_loss(summary, labels)
+        (gradient,) = torch.autograd.grad(loss, summary, retain_graph=True)
+        moved = summary + self.settings.epsilon * normalize(gradient, dim=1)
+        return loss + self.settings.adversarial_weight * super().fit_loss(moved, labels)
