@@ -1,0 +1,26 @@
+"""The commands. Each imports what it needs only when it runs, so that `--help` is instant."""
+
+import sys
+
+import typer
+
+from stockrepro.cli import reading, studies
+from stockrepro.errors import UserError
+
+app = typer.Typer(
+    help="Four stock-prediction papers, reproduced on real market data.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+)
+for command in (reading.read, studies.study, studies.claims):
+    app.command()(command)
+
+
+def main() -> None:
+    try:
+        app(prog_name="stockrepro")
+    except (UserError, OSError) as error:
+        typer.echo(f"Error: {error}", err=True)
+        sys.exit(2)

@@ -1,0 +1,58 @@
+"""Between a reader's store and the published records."""
+
+import numpy as np
+import pandas as pd
+
+from stockrepro.evaluation.metrics import METRICS
+from stockrepro.study.execute import fingerprint
+from stockrepro.study.plan import Published, Study, Unfinished, finder
+from stockrepro.study.records import read_published, write_published
+from stockrepro.study.store import Store
+
+
+def publish(study: Study, store: Store) -> tuple[int, int]:
+    """Put the store's fits into the published records. Returns how many there are, of how many.
+
+    Published fits that the store lacks are kept, unless the study no longer declares them.
+    """
+    plan = study.plan(finder([store, Published(study.published)]))
+    records = [plan.lookup(fit) for _, fit in plan.fits().values()]
+    write_published(study.published, filter(None, records))
+    return sum(record is not None for record in records), len(records)
+
+
+def side_by_side(study: Study, store: Store) -> pd.DataFrame:
+    """Test accuracy of each arm's fits in the store, beside the same fits as published."""
+    theirs = finder([Published(study.published)])
+    plan = study.plan(finder([store, Published(study.published)]))
+    rows = {}
+    for arm, fits in list(plan.arms.items()):
+        plan.arms[arm] = [fit for fit in fits if finder([store])(fit)]
+        if not plan.arms[arm]:
+            continue
+        row: dict[str, object] = {"fits": f"{len(plan.arms[arm])} of {len(fits)}"}
+        for side, lookup in (("yours", finder([store])), ("published", theirs)):
+            plan.lookup = lookup
+            try:
+                sums = pd.concat(plan.tables(arm, "test")).sum()
+                row[side] = METRICS["accuracy"].value(sums)
+            except Unfinished:
+                row[side] = np.nan
+        rows[arm] = row
+    return pd.DataFrame.from_dict(rows, orient="index")
+
+
+def stale(study: Study) -> list[str]:
+    """Why the published records no longer describe the code, if they don't."""
+    declared = study.results().fits()
+    reasons = set()
+    for record in read_published(study.published):
+        name = record.fit["model"]
+        _, fit = declared.get(record.identity, ("", None))
+        if fit is None or not record.answers(fit):
+            reasons.add(
+                f"{name} has records that the study no longer declares: run and publish it."
+            )
+        elif not np.allclose(fingerprint(fit), record.fingerprint, rtol=1e-6, atol=1e-8):
+            reasons.add(f"{name} now gives other numbers: raise its revision, and redo its fits.")
+    return sorted(reasons)
