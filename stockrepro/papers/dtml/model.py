@@ -19,6 +19,7 @@ from stockrepro.papers.dtml.features import LABEL, TRENDS, prepare
 from stockrepro.papers.dtml.network import DTMLNetwork, DTMLSettings
 
 RUN_DAYS = 8  # long enough to share most inputs, short enough for a batch to mix several periods
+MOST_PAIRS = 8_000_000  # of stocks in a run, which bounds the memory that attention takes
 
 
 @dataclass(frozen=True)
@@ -93,11 +94,12 @@ class DTML(NeuralModel):
                 row["validation accuracy"] if by_accuracy else -row["validation loss"]
             ),
             title="Training DTML" if self.progress else None,
+            watch=self.watch,
         )
 
     def batches(self, days: range) -> list[list[range]]:
         """Runs of consecutive days, cut at a new offset every epoch and dealt out at random."""
-        length = min(RUN_DAYS, self.settings.batch_days)
+        length = min(_run_length(len(self.symbols)), self.settings.batch_days)
         offset = int(torch.randint(length, ()))
         runs = [run for run in (days[:offset], *_runs(days[offset:], length)) if run]
         batches = torch.randperm(len(runs)).split(self.settings.batch_days // length)
@@ -128,14 +130,18 @@ class DTML(NeuralModel):
         return pd.DataFrame(scores, panel.times, market.symbols).loc[times]
 
     @torch.no_grad()
-    def stock_attention(self, market: Market, time: pd.Timestamp) -> pd.DataFrame:
-        """The day's matrix S, averaged over heads: how much each row attends to each column."""
-        panel = self.panel(market, time)
-        run = panel.days(pd.DatetimeIndex([time]))
-        listed = panel.present[run.start]
-        _, attention = self.network(*panel.inputs(run, listed))
-        symbols = market.symbols[listed.cpu().numpy()]
-        return pd.DataFrame(attention[0].mean(0).cpu().numpy(), symbols, symbols)
+    def stock_attention(
+        self, market: Market, times: pd.DatetimeIndex
+    ) -> dict[pd.Timestamp, pd.DataFrame]:
+        """Each day's matrix S, averaged over heads: how much each row attends to each column."""
+        panel, matrices = self.panel(market, times[0]), {}
+        for day in panel.days(times):
+            listed = panel.present[day]
+            _, attention = self.network(*panel.inputs(range(day, day + 1), listed))
+            symbols = market.symbols[listed.cpu().numpy()]
+            mean = attention[0].mean(0).cpu().numpy()
+            matrices[panel.times[day]] = pd.DataFrame(mean, symbols, symbols)
+        return matrices
 
     @torch.no_grad()
     def time_attention(self, market: Market, times: pd.DatetimeIndex, symbol: str) -> pd.DataFrame:
@@ -147,8 +153,11 @@ class DTML(NeuralModel):
         return pd.DataFrame(weights[..., 0].T.cpu().numpy(), panel.times[list(days)], age)
 
     def _logits(self, panel: Panel, days: range) -> Tensor:
-        runs = _runs(days, RUN_DAYS)
-        return torch.cat([self.network(*panel.inputs(run, slice(None)))[0] for run in runs])
+        logits = torch.zeros_like(panel.labels)
+        for run in _runs(days, _run_length(len(panel.stocks))):
+            if (listed := panel.present[run.start : run.stop].any(0)).any():
+                logits[run.start : run.stop, listed], _ = self.network(*panel.inputs(run, listed))
+        return logits[days.start : days.stop]
 
     def _validate(self, panel: Panel, days: range) -> dict[str, float]:
         labels = panel.labels[days.start : days.stop]
@@ -159,6 +168,10 @@ class DTML(NeuralModel):
             "validation loss": binary_cross_entropy_with_logits(logits, labels).item(),
             "validation accuracy": ((logits > 0) == labels).float().mean().item(),
         }
+
+
+def _run_length(stocks: int) -> int:
+    return max(1, min(RUN_DAYS, MOST_PAIRS // stocks**2))
 
 
 def _runs(days: range, length: int) -> list[range]:

@@ -1,0 +1,5 @@
+"""XGBoost and LSTM with K-line patterns: Huang and Yang, 2021."""
+
+from stockrepro.papers.kline.model import KLine, KLineTrees
+
+MODELS = (KLine, KLineTrees)

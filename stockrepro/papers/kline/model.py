@@ -44,6 +44,10 @@ class SelectingModel(Model):
     def select(self, market: Market, split: Split) -> tuple[Series, np.ndarray]:
         """Choose `features`. Returns their series, and every bar's label."""
         training = market.before(split.train.stop)
+        if not (training.high > training.low).any(axis=None):
+            raise UserError(
+                f"Candles need an open, a high and a low. {market.name} has only closes."
+            )
         self.usual_prices = training.close.loc[split.train.start :].mean()
         series = candidates(market, self.usual_prices.dropna().to_dict())
         labels = series.lookup(self.labels(market, split))
@@ -146,6 +150,7 @@ class KLine(SelectingModel, NeuralModel):
             losses=lambda bars: [loss(bars)],
             validate=lambda: {"validation loss": loss(held_out).item()} if len(held_out) else {},
             title="Training the LSTM" if self.progress else None,
+            watch=self.watch,
         )
 
     @torch.no_grad()

@@ -16,28 +16,49 @@ def signals(bars: pd.DataFrame) -> pd.DataFrame:
     return pd.DataFrame(fired, bars.index, dtype=np.int8)
 
 
-def backtest_patterns(
-    market: Market, hold: int = 1, start: pd.Timestamp | None = None
-) -> pd.DataFrame:
-    """Trade each signal from `start` on: in at the next open, out at the close `hold` bars on.
+def trades(market: Market, hold: int = 1, start: pd.Timestamp | None = None) -> pd.DataFrame:
+    """One trade a signal from `start` on: in at the next open, out at the close `hold` bars on.
 
-    `base rate` is how often the same mix of buys and sells would win on bars picked at random.
+    `chance` is how often a trade on that side wins when its bar is picked at random.
     """
-    calls, moves = [], []
+    parts = []
     for symbol in market.symbols[market.traded.any().to_numpy()]:
         bars = market.bars(symbol)
         move = bars["close"].shift(-hold) / bars["open"].shift(-1) - 1
         move = move[market.member[symbol].loc[bars.index]].loc[start:].dropna()
-        calls.append(signals(bars).loc[move.index])
-        moves.append(move)
-    call, move = pd.concat(calls, ignore_index=True), pd.concat(moves, ignore_index=True)
-    buys, sells = (call > 0).sum(), (call < 0).sum()
-    earned = call.mul(move, axis=0)
-    count = buys + sells
-    table = {
-        "count": count,
-        "win rate": (earned > 0).sum() / count,
-        "base rate": (buys * (move > 0).mean() + sells * (move < 0).mean()) / count,
-        "mean return": earned.sum() / count,
+        calls = signals(bars).loc[move.index].to_numpy()
+        rows, patterns = np.nonzero(calls)
+        side = calls[rows, patterns]
+        columns = {
+            "time": move.index[rows],
+            "pattern": pd.Categorical.from_codes(patterns, PATTERNS),
+            "earned": side * move.to_numpy()[rows],
+            "chance": np.where(side > 0, (move > 0).mean(), (move < 0).mean()),
+        }
+        parts.append(pd.DataFrame(columns))
+    table = pd.concat(parts, ignore_index=True)
+    return table.assign(won=table["earned"] > 0)
+
+
+def backtest_patterns(
+    market: Market, hold: int = 1, start: pd.Timestamp | None = None
+) -> pd.DataFrame:
+    """Each pattern's record. `error` is the standard error of its lead over the base rate.
+
+    Trades overlap and share days, so that error treats each calendar month as one observation.
+    """
+    table = trades(market, hold, start)
+    by_pattern = table.groupby("pattern", observed=False)
+    lead = table["won"] - table["chance"]
+    surprise = lead - lead.groupby(table["pattern"]).transform("mean")
+    monthly = surprise.groupby([table["pattern"], table["time"].dt.to_period("M")]).sum()
+    months = monthly.groupby("pattern").size()
+    variance = (monthly**2).groupby("pattern").sum() * months / (months - 1)
+    record = {
+        "count": by_pattern.size(),
+        "win rate": by_pattern["won"].mean(),
+        "base rate": by_pattern["chance"].mean(),
+        "error": np.sqrt(variance) / by_pattern.size(),
+        "mean return": by_pattern["earned"].mean(),
     }
-    return pd.DataFrame(table).rename_axis("pattern")
+    return pd.DataFrame(record).set_axis(pd.Index(PATTERNS, name="pattern"))

@@ -44,7 +44,7 @@ def candidates(market: Market, usual_prices: Mapping[str, float]) -> Series:
 
 
 def boost(
-    features: pd.DataFrame, labels: np.ndarray, settings: TreeSettings, seed: int
+    features: pd.DataFrame, labels: np.ndarray, settings: TreeSettings, seed: int, classes: int = 2
 ) -> xgboost.Booster:
     parameters = {
         "objective": "binary:logistic",  # what a softmax over two classes comes to
@@ -54,6 +54,8 @@ def boost(
         "colsample_bytree": settings.column_share,
         "seed": seed,
     }
+    if classes > 2:
+        parameters |= {"objective": "multi:softmax", "num_class": classes}
     return xgboost.train(parameters, xgboost.DMatrix(features, labels), settings.trees)
 
 

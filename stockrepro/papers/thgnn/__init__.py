@@ -1,0 +1,5 @@
+"""THGNN: Xiang, Cheng, Shang, Zhang and Liang, CIKM 2022."""
+
+from stockrepro.papers.thgnn.model import THGNN
+
+MODELS = (THGNN,)

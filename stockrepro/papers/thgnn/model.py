@@ -94,6 +94,7 @@ class THGNN(NeuralModel):
             validate=validate,
             merit=lambda row: row["validation rank correlation"],
             title="Training THGNN" if self.progress else None,
+            watch=self.watch,
         )
 
     def losses(self, panel: Panel, day: int, labels: Tensor) -> Iterator[Tensor]:
