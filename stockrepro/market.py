@@ -107,8 +107,8 @@ class Market:
     def locked(self) -> pd.DataFrame:
         """+1 where a bar traded only at its upper limit, -1 at its lower limit, else 0."""
         move = self.close / self.close.ffill().shift() - 1
-        has_ranges = (self.high > self.low).cummax()  # a file of closes alone shows no locks
-        one_price = has_ranges & (self.high == self.low) & (move.abs() >= SMALLEST_LIMIT_MOVE)
+        has_ranges = (self.high > self.low).any()  # a file of closes alone shows no locks
+        one_price = (self.high == self.low) & (move.abs() >= SMALLEST_LIMIT_MOVE) & has_ranges
         return np.sign(move).where(one_price, 0).astype("int8")
 
     @cached_property

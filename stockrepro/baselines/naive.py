@@ -44,6 +44,10 @@ class Momentum(Model):
     name, kind = "momentum", "return"
     defaults = Lookback(10)
 
+    @property
+    def warm_up(self) -> int:
+        return self.settings.bars + 1
+
     def scores(self, market: Market, times: pd.DatetimeIndex) -> pd.DataFrame:
         bars = self.settings.bars
         return np.expm1(np.log(market.bridged().close).diff(bars) / bars).loc[times]
@@ -54,6 +58,10 @@ class MeanReversion(Model):
 
     name, kind = "mean-reversion", "return"
     defaults = Lookback(30)
+
+    @property
+    def warm_up(self) -> int:
+        return self.settings.bars
 
     def scores(self, market: Market, times: pd.DatetimeIndex) -> pd.DataFrame:
         close, bars = market.bridged().close, self.settings.bars

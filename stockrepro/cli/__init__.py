@@ -4,7 +4,7 @@ import sys
 
 import typer
 
-from stockrepro.cli import reading, studies
+from stockrepro.cli import books, reading, runs, studies
 from stockrepro.errors import UserError
 
 app = typer.Typer(
@@ -14,7 +14,17 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     rich_markup_mode=None,
 )
-for command in (reading.read, studies.study, studies.claims):
+for command in (
+    books.book,
+    books.lab,
+    books.fetch,
+    reading.read,
+    runs.run,
+    runs.predict,
+    runs.evaluate,
+    studies.study,
+    studies.claims,
+):
     app.command()(command)
 
 

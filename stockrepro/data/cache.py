@@ -37,7 +37,9 @@ def _pack(market: Market) -> bytes:
     arrays = {"timezone": np.array(market.timezone or "")}
     for name, table in market.tables().items():
         text = name == "sectors"
-        arrays[f"{name}.values"] = np.array(table.fillna(""), str) if text else table.to_numpy()
+        arrays[f"{name}.values"] = (
+            np.array(table.astype("str").fillna(""), str) if text else table.to_numpy()
+        )
         arrays[f"{name}.rows"] = table.index.to_numpy()
         arrays[f"{name}.columns"] = np.array(table.columns, str)
     content = io.BytesIO()

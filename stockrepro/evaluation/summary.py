@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import get_args
 
 import numpy as np
 import pandas as pd
@@ -9,6 +10,7 @@ import pandas as pd
 from stockrepro.errors import UserError
 from stockrepro.evaluation import metrics
 from stockrepro.evaluation.backtest import (
+    Fill,
     Portfolio,
     backtest,
     index_returns,
@@ -102,13 +104,17 @@ class Evaluation:
     @property
     def verdict(self) -> str:
         if len(self.tally) < FEWEST_DAYS:
+            return self.skill
+        return " ".join([self.skill, self._profit(), *self._undefined()])
+
+    @property
+    def skill(self) -> str:
+        """The verdict's first sentence."""
+        if len(self.tally) < FEWEST_DAYS:
             return (
                 f"No verdict: the test covers {len(self.tally)} of the {FEWEST_DAYS} days "
                 "that are the least needed to tell skill from luck."
             )
-        return " ".join([self._skill(), self._profit(), *self._undefined()])
-
-    def _skill(self) -> str:
         rivals = {"probability": ["accuracy"], "return": ["accuracy", "DPA without ties"]}
         names = rivals.get(self.kind, ["rank correlation"])
         # A forecast of the return has two naive rivals, and is judged by the harder one.
@@ -151,30 +157,32 @@ def evaluate(
     market: Market,
     target: Target | None = None,
     kind: Kind = "rank",
-    portfolio: Portfolio | None = None,
+    hold: int | None = None,
+    fill: Fill = "open",
     buy_cost: float = BUY_COST,
     sell_cost: float = SELL_COST,
 ) -> Evaluation:
     """Judge a table of `time, symbol, score`.
 
-    The default portfolio holds the top tenth of the market from the next open or, with under
-    three symbols, whatever is forecast to rise.
+    The portfolio `hold`s that many top scores: by default a tenth of the market or, with under
+    three symbols, whatever is forecast to rise. Costs are shares of the amount traded.
     """
+    if kind not in get_args(Kind):
+        raise UserError(f"A kind of score is one of {', '.join(get_args(Kind))}, not {kind!r}.")
     scores = to_grid(forecasts, market)
-    crowd = scores.count(axis=1).max()
+    crowds = scores.count(axis=1)
+    crowd = crowds.max()
     if kind == "rank" and crowd < FEWEST_TO_RANK:
         raise UserError(
             f"Ranks need at least {FEWEST_TO_RANK} symbols a bar, and these have {crowd}. "
-            'Declare their kind as "probability" or "return".'
+            'Give their kind (--kind) as "probability" or "return".'
         )
     if kind == "probability" and ((scores < 0) | (scores > 1)).any(axis=None):
         raise UserError('These scores are not all between 0 and 1, so not a "probability".')
-    if scores.index[0] == market.times[-1]:
-        raise UserError("The forecasts are all for the last bar, whose outcome is not known yet.")
-    if portfolio is None:
-        first_crowd = scores.count(axis=1).loc[lambda count: count > 0].iloc[0]
-        hold = max(1, round(first_crowd / 10))
-        portfolio = Portfolio(hold if crowd >= FEWEST_TO_RANK else "rising")
+    if scores.index[0] >= market.times[-2:][0]:
+        raise UserError("The forecasts are all for the last two bars: too few to judge.")
+    tenth = max(1, round(crowds[crowds > 0].median() / 10))
+    portfolio = Portfolio(hold or (tenth if crowd >= FEWEST_TO_RANK else "rising"), fill)
     return Evaluation(scores, market, target or Direction(), kind, portfolio, buy_cost, sell_cost)
 
 

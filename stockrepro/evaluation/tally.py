@@ -46,7 +46,9 @@ def tally(
         sums[f"{portfolio.fill}:years"] = pd.Series(1 / market.bars_per_year, trades.index)
 
     predicted = market.times.to_series().shift(-1).loc[scores.index]
-    return sums.astype(float).groupby(predicted.dt.normalize().rename("day")).sum()
+    day = predicted.dt.normalize().rename("day")
+    # Days between one rolling window's forecasts and the next are no evidence either way.
+    return sums.astype(float).groupby(day.where(day.isin(day[scores.notna().any(axis=1)]))).sum()
 
 
 def rank_correlation(scores: pd.DataFrame, returns: pd.DataFrame) -> pd.Series:

@@ -44,6 +44,7 @@ class Model:
         self.seed, self.device, self.progress = seed, device, progress
         self.symbols: list[str] = []
         self.bar_seconds = 0.0
+        self.extras: dict[str, bool] = {}  # which optional data it was trained with
         self.history = pd.DataFrame()
         self.watch: Callable[[], dict[str, float]] = dict  # adds to the history after each epoch
 
@@ -64,6 +65,7 @@ class Model:
         known = market.before(split.test.start)
         self._require_enough(known.before(split.train.stop), split)
         self.symbols, self.bar_seconds = list(known.symbols), known.bar_length.total_seconds()
+        self.extras = {name: getattr(known, name) is not None for name in ("index", "volume")}
         self.target = self.declared_target.settled(known, split.train)
         self.learn(known, split)
         return self

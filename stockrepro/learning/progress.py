@@ -44,3 +44,4 @@ def progress_bar(title: str | None, total: float) -> Iterator[Any]:
         mininterval=0.5,
     ) as bar:
         yield bar
+        bar.n = bar.total

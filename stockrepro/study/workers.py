@@ -42,9 +42,10 @@ class LocalWorkers:
         return self._latest[slot]
 
     def close(self) -> None:
-        for pool in self._pools:
-            for process in list(pool._processes.values()):  # public only from Python 3.14
-                process.kill()
+        for slot, pool in enumerate(self._pools):
+            if slot in self._latest and not self._latest[slot].done():
+                for process in list(pool._processes.values()):  # public only from Python 3.14
+                    process.kill()
             pool.shutdown()
 
     @staticmethod

@@ -149,8 +149,9 @@ class DTMLNetwork(nn.Module):
         context = self.normalise(context, present, stocks)
         context = context + self.settings.beta * self.normalise_index(market)  # equation 4
         attended, attention = self.across_stocks(context, present)
-        refined = self.refine(context, attended * self.settings.stock_attention)
-        return self.predict(refined).squeeze(-1), attention
+        if not self.settings.stock_attention:  # an ablation
+            attended = torch.zeros_like(context)
+        return self.predict(self.refine(context, attended)).squeeze(-1), attention
 
     def contexts(self, features: Tensor, index: Tensor) -> tuple[Tensor, Tensor]:
         if self.encode_index is not None:

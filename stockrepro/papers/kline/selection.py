@@ -9,6 +9,7 @@ import pandas as pd
 import xgboost
 from pydantic import Field, NonNegativeFloat, NonNegativeInt, PositiveFloat, PositiveInt
 
+from stockrepro.errors import UserError
 from stockrepro.learning.settings import Settings
 from stockrepro.learning.windows import Series
 from stockrepro.market import PRICES, Market
@@ -16,6 +17,7 @@ from stockrepro.papers.kline.indicators import NAMES, indicators
 from stockrepro.papers.kline.patterns import PATTERNS, signals
 
 CANDIDATES = pd.Index([*NAMES, *PATTERNS])
+MOST_BARS = 12_000_000  # each takes about a kilobyte while its 105 features are built
 Share = Annotated[float, Field(gt=0, le=1)]
 
 
@@ -34,6 +36,11 @@ class TreeSettings(Settings):
 
 def candidates(market: Market, usual_prices: Mapping[str, float]) -> Series:
     """Every indicator and pattern, with each symbol's prices as multiples of its usual price."""
+    if (count := market.traded.sum(axis=None)) > MOST_BARS:
+        raise UserError(
+            f"The K-line models take at most {MOST_BARS:,} bars, and {market.name} has {count:,}. "
+            "Use fewer symbols, or longer bars."
+        )
 
     def describe(symbol: str, bars: pd.DataFrame) -> pd.DataFrame:
         usual = usual_prices.get(symbol, bars["close"].iloc[0])

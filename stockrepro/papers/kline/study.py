@@ -11,9 +11,10 @@ from stockrepro.learning.model import Model
 from stockrepro.papers.kline import probes
 from stockrepro.papers.kline.claims import CLAIMS
 from stockrepro.papers.kline.model import KLine, KLineTrees
+from stockrepro.papers.kline.protocol import FOLDS
 from stockrepro.study import Fit, Plan, Roll, Study
 
-FOLDS, SEEDS = 9, 5
+SEEDS = 5
 # Each market's set, symbol and first fold. The bank's bars allow only shorter steps.
 MARKETS = {
     "gold": ("gold", None, Roll(0, train=15_000, test=5_000, start="2010-01-01")),

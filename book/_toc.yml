@@ -1,0 +1,22 @@
+format: jb-book
+root: index
+parts:
+  - caption: The papers
+    chapters:
+      - file: 01_dtml
+      - file: 02_thgnn
+      - file: 03_ganfd
+      - file: 04_kline
+  - caption: Your turn
+    chapters:
+      - file: 05_your_own
+  - caption: Manual
+    chapters:
+      - file: manual/installing
+      - file: manual/commands
+      - file: manual/price-files
+      - file: manual/evaluation
+      - file: manual/data
+      - file: manual/studies
+      - file: manual/performance
+      - file: manual/code

@@ -1,0 +1,16 @@
+name: stockrepro
+channels: [conda-forge, nodefaults]
+dependencies:
+  - python=3.12
+  - pytorch-cpu>=2.8
+  - pytorch_geometric
+  - py-xgboost=*=cpu*
+  - ta-lib
+  - matplotlib-base
+  - pandas>=3
+  - pyarrow
+  - scikit-learn
+  - statsmodels
+  - pip
+  - pip:
+      - --editable .[book,cluster,test]

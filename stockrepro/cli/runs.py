@@ -1,0 +1,170 @@
+"""`run`, `predict` and `evaluate`."""
+
+from dataclasses import replace
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+import typer
+from typer import Argument, Option
+
+from stockrepro.cli.reading import with_read_options
+from stockrepro.errors import UserError
+
+if TYPE_CHECKING:
+    from stockrepro.data.files import ReadOptions
+    from stockrepro.evaluation import Evaluation
+    from stockrepro.market import Market
+
+Data = Annotated[str, Option(metavar="SET|PATH", help="A data set, a price file or a folder.")]
+Index = Annotated[Path | None, Option(help="Prices of the market index.")]
+Device = Annotated[str | None, Option(help="A torch device. [default: a GPU, if any]")]
+Out = Annotated[Path | None, Option(help="The run's folder. [default: a new one under runs/]")]
+Overwrite = Annotated[bool, Option("--overwrite", help="Replace a run that is already there.")]
+Top = Annotated[int | None, Option(min=1, help="Symbols to hold. [default: a tenth]")]
+Fill = Annotated[Literal["open", "close"], Option(help="Trade at the next open, or this close.")]
+Cost = Annotated[float, Option(min=0, max=1000, help="Basis points a round trip.")]
+
+
+@with_read_options
+def run(
+    model: Annotated[str, Argument(help="dtml, thgnn, ganfd, kline, or a baseline's name.")],
+    options: "ReadOptions",
+    data: Data = "sample",
+    index: Index = None,
+    seed: Annotated[int, Option(min=0, max=2**31 - 1)] = 0,
+    size: Annotated[Literal["small", "paper"], Option(help="Minutes, or up to hours.")] = "small",
+    quick: Annotated[bool, Option("--quick", help="A tiny model, in seconds.")] = False,
+    changes: Annotated[
+        list[str] | None, Option("--set", metavar="NAME=VALUE", help="Change a setting.")
+    ] = None,
+    top: Top = None,
+    fill: Fill = "open",
+    cost: Cost = 20,
+    device: Device = None,
+    out: Out = None,
+    overwrite: Overwrite = False,
+) -> None:
+    """Train a model, test it, and write its forecasts, metrics, report and weights."""
+    from stockrepro import papers
+    from stockrepro.learning.neural import choose_device
+    from stockrepro.report import runs
+
+    kind = papers.model(model)
+    settings = kind.sized("quick" if quick else size).changed(changes or [])
+    choose_device(device)
+    if out:
+        runs.require_free(out, overwrite)
+    market, notes, public = _market(data, index, options)
+    typer.echo(market)
+    if settings != kind.defaults:
+        changed = [f"{k}={v}" for k, v in vars(settings).items() if v != getattr(kind.defaults, k)]
+        notes.append(f"Unlike the paper's settings: {', '.join(changed)}.")
+    _warn(notes)
+    out = out or runs.new_folder(kind.name, market.name)
+    result = runs.run(
+        kind(settings, seed=seed, device=device, progress=True),
+        market,
+        papers.published_split(kind, market.name) if public else None,
+        out,
+        overwrite=overwrite,
+        notes=notes,
+        **_trading(top, fill, cost),
+    )
+    _conclude(result, out)
+
+
+@with_read_options
+def predict(
+    folder: Annotated[Path, Argument(help="A folder that `run` wrote.")],
+    data: Data,
+    options: "ReadOptions",
+    index: Index = None,
+    device: Device = None,
+) -> None:
+    """Rank the symbols for the next bar with a saved run. Prints time,symbol,score."""
+    from stockrepro.report.predictions import open_run, rank_newest
+    from stockrepro.report.runs import as_csv
+
+    model = open_run(folder, device)
+    market, notes, _ = _market(data, index, options)
+    ranking, differences = rank_newest(model, market)
+    _warn([*notes, *differences])
+    typer.echo(as_csv(ranking).encode(), nl=False)
+
+
+@with_read_options
+def evaluate(
+    scores: Annotated[Path, Argument(help="A file of time,symbol,score.")],
+    data: Data,
+    options: "ReadOptions",
+    index: Index = None,
+    kind: Annotated[
+        Literal["rank", "probability", "return"], Option(help="What a score is.")
+    ] = "rank",
+    top: Top = None,
+    fill: Fill = "open",
+    cost: Cost = 20,
+    out: Out = None,
+    overwrite: Overwrite = False,
+) -> None:
+    """Judge forecasts made elsewhere. `time` is the last bar that each forecast saw."""
+    from stockrepro import evaluation
+    from stockrepro.data import NAMES
+    from stockrepro.data.files import ReadOptions, read_scores
+    from stockrepro.report import runs
+
+    out = out or runs.new_folder(scores.stem)
+    runs.require_free(out, overwrite)
+    of_prices = {field: name for field, name in options.columns.items() if field != "score"}
+    of_scores = {field: name for field, name in options.columns.items() if field == "score"}
+    if data.lower() in NAMES:  # then every reading option is about the scores
+        table, options = read_scores(scores, options), ReadOptions()
+    else:
+        table = read_scores(scores, replace(options, columns=of_scores, table=None))
+        options = replace(options, columns=of_prices)
+    market, notes, _ = _market(data, index, options)
+    result = evaluation.evaluate(table, market, kind=kind, **_trading(top, fill, cost))
+    notes += table.attrs["notes"]
+    if unused := table["score"].count() - result.scores.count().sum():
+        notes.append(f"{unused:,} scores are left out: their symbols were not traded members then.")
+    notes.append("These scores were made elsewhere, so nothing here checked them for look-ahead.")
+    _warn(notes)
+    runs.write(out, result, {"model": scores.name}, notes)
+    _conclude(result, out)
+
+
+def _market(
+    data: str, index: Path | None, options: "ReadOptions"
+) -> tuple["Market", list[str], bool]:
+    """The market, what there is to say of it, and whether it is a named set."""
+    from stockrepro.data import NAMES, load
+    from stockrepro.data.files import ReadOptions, read_prices
+
+    if data.lower() in NAMES:
+        if Path(data).exists():
+            _warn([f"Using the data set {data}. For your own file or folder, write ./{data}"])
+        if index or options != ReadOptions():
+            raise UserError(f"--index and the reading options are for your own files, not {data}.")
+        simulated = ["This market is SIMULATED."] if data.lower().startswith("simulated") else []
+        return load(data.lower()), simulated, True
+    if not Path(data).exists():
+        raise UserError(f"{data} is no file, folder or data set. The sets: {', '.join(NAMES)}.")
+    reading = read_prices(Path(data), index, options)
+    return reading.market, list(reading.notes), False
+
+
+def _trading(top: int | None, fill: str, cost: float) -> dict[str, Any]:
+    from stockrepro.evaluation.summary import BASIS_POINT, BUY_COST, SELL_COST
+
+    scale = cost * BASIS_POINT / (BUY_COST + SELL_COST)
+    return {"hold": top, "fill": fill, "buy_cost": scale * BUY_COST, "sell_cost": scale * SELL_COST}
+
+
+def _warn(notes: list[str]) -> None:
+    for note in notes:
+        typer.echo(note, err=True)
+
+
+def _conclude(result: "Evaluation", out: Path) -> None:
+    table = result.metrics.to_string(float_format="{:.4f}".format, na_rep="none")
+    typer.echo(f"\n{table}\n\n{result.verdict}\nThe report is {out / 'report.html'}")

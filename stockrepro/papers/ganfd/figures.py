@@ -1,0 +1,65 @@
+"""GAN-FD's losses and forecasts."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.figure import Figure
+
+from stockrepro.charts import BLUE, GREY, NAIVE, ORANGE, Chart, canvas, chart
+from stockrepro.evaluation import Split
+from stockrepro.evaluation.summary import BASIS_POINT
+from stockrepro.market import Market
+from stockrepro.papers.ganfd.model import GANFD
+
+BARS_SHOWN = 80
+CHANCE = {"discriminator accuracy": (0.5, "chance"), "validation error": (1, "no change")}
+
+
+@chart
+def losses(model: GANFD, market: Market) -> tuple[Figure, str]:
+    curves = model.history
+    columns = -(-curves.shape[1] // 2)
+    figure, panels = canvas(
+        "Training the two networks", market, 4.4, shape=(2, columns), sharex=True
+    )
+    for axes, (name, curve) in zip(panels.flat, curves.items(), strict=False):
+        axes.plot(curve.dropna())
+        axes.set(ylabel=name, xlabel="iteration")
+        if name in CHANCE:
+            axes.axhline(CHANCE[name][0], label=CHANCE[name][1], **NAIVE)
+            axes.legend()
+    for axes in panels.flat[curves.shape[1] :]:
+        axes.set_axis_off()
+    return figure, "The generator's losses per sample, and how often the discriminator is right."
+
+
+@chart
+def against_price(forecasts: pd.DataFrame, market: Market) -> tuple[Figure, str]:
+    """For the first symbol of `forecasts`."""
+    symbol = forecasts["symbol"].iloc[0]
+    scores = forecasts[forecasts["symbol"] == symbol].set_index("time")["score"]
+    close = market.bars(symbol)["close"]
+    last, following = close.loc[scores.index], close.shift(-1).loc[scores.index]
+    figure, (left, right) = canvas(
+        f"Forecasts for {symbol}", market, shape=(1, 2), width_ratios=[5, 3]
+    )
+    shown = slice(-BARS_SHOWN, None)
+    left.plot(following.to_numpy()[shown], color="black", linewidth=1, label="next close")
+    left.plot(last.to_numpy()[shown], label="no change", **NAIVE)
+    left.plot((last * (1 + scores)).to_numpy()[shown], color=ORANGE, label="forecast")
+    left.set(xlabel=f"bars from {scores.index[shown][0]:%Y-%m-%d %H:%M}", ylabel="price")
+    moves, calls = (following / last - 1) / BASIS_POINT, scores / BASIS_POINT
+    right.scatter(calls, moves, s=5, alpha=0.3, color=BLUE, linewidths=0, rasterized=True)
+    right.axline((0, 0), slope=1, color=GREY, linewidth=0.8, label="perfect")
+    reach = max(np.nanquantile(moves.abs(), 0.995), 1)
+    right.set(xlim=(-reach, reach), ylim=(-reach, reach))
+    right.set(xlabel="forecast move, basis points", ylabel="real move, basis points")
+    figure.legend(loc="outside lower center", ncols=4)
+    return figure, (
+        "Drawn as prices, any forecast that starts from the last close hugs the truth, “no change” "
+        "included. Drawn as moves, over the whole test, a forecast shows what it knows."
+    )
+
+
+def for_report(model: GANFD, market: Market, split: Split) -> list[Chart]:
+    forecasts = model.predict(market, split.test.decisions(market))
+    return [losses(model, market), against_price(forecasts, market)]

@@ -1,0 +1,114 @@
+"""THGNN's graph, and its figures 4 and 5."""
+
+import numpy as np
+import pandas as pd
+from matplotlib.collections import LineCollection
+from matplotlib.colors import CenteredNorm, LogNorm
+from matplotlib.figure import Figure
+from matplotlib.ticker import NullFormatter
+from torch import Tensor
+from torch_geometric.utils import dense_to_sparse
+
+from stockrepro.charts import BLUE, GREY, NAIVE, RED, Chart, canvas, chart
+from stockrepro.evaluation import Split
+from stockrepro.learning.figures import training_curves
+from stockrepro.market import Market
+from stockrepro.papers.thgnn.attention import senders, source_weights
+from stockrepro.papers.thgnn.features import correlations, graphs
+from stockrepro.papers.thgnn.model import THGNN
+
+BINS = 5
+MOST_EDGES_DRAWN = 5000
+REPORTED_DAYS = 60
+
+
+@chart
+def day_graph(
+    window: Tensor, threshold: float, market: Market, time: pd.Timestamp
+) -> tuple[Figure, str]:
+    """Both graphs of a [stock, step, feature] window."""
+    window = window.cpu()
+    places = np.linalg.eigh(correlations(window).numpy())[1][:, [-1, -2]]
+    figure, panels = canvas(f"The graphs of {time:%Y-%m-%d}", market, height=4, shape=(1, 2))
+    relations = zip(("positive", "negative"), (BLUE, RED), graphs(window, threshold), strict=True)
+    for axes, (name, colour, graph) in zip(panels, relations, strict=True):
+        edges = dense_to_sparse(graph.triu())[0].T.numpy()
+        drawn = edges[:: 1 + len(edges) // MOST_EDGES_DRAWN]
+        alpha = min(0.8, 6 / (1 + len(drawn)) ** 0.5)
+        lines = LineCollection(list(places[drawn]), color=colour, linewidth=0.5, alpha=alpha)
+        axes.add_collection(lines).set_rasterized(True)
+        axes.scatter(*places.T, s=6, color=GREY, zorder=2)
+        alone = (~graph.any(dim=1)).float().mean()
+        axes.set(title=f"{name}: {len(edges):,} edges, {alone:.0%} of stocks alone")
+        axes.set(xticks=[], yticks=[], xlabel="first component", ylabel="second component")
+    return figure, (
+        "Each dot is a stock, placed by the two main components of the day's correlations. "
+        f"An edge is a correlation beyond ±{threshold:g}."
+    )
+
+
+@chart
+def attention_maps(table: pd.DataFrame, market: Market) -> tuple[Figure, str]:
+    """The paper's figure 4, from a table of `senders`."""
+    figure, rows = canvas("Attention per edge, by the sender", market, height=5.8, shape=(2, 3))
+    for row, relation in zip(rows, ("positive", "negative"), strict=True):
+        linked = table[table["relation"] == relation]
+        if linked.empty:
+            for axes in row:
+                axes.set_axis_off()
+            row[1].text(0.5, 0.5, f"The {relation} graph has no edges.", ha="center")
+            continue
+        groups = linked.groupby([_bins(linked["degree"]), _bins(100 * linked["return"])])
+        learned, uniform = (groups[name].mean().unstack() for name in ("learned", "uniform"))
+        scale = LogNorm(0.99 * uniform.min(axis=None), 1.01 * uniform.max(axis=None))
+        panels = {
+            f"{relation}: learned": (learned, {"norm": scale}),
+            "if uniform": (uniform, {"norm": scale}),
+            "learned ÷ uniform": (learned / uniform, {"norm": CenteredNorm(1), "cmap": "PuOr_r"}),
+        }
+        for axes, (title, (cells, colours)) in zip(row, panels.items(), strict=True):
+            image = axes.imshow(cells, origin="lower", aspect="auto", **colours)
+            axes.set_xticks(range(cells.shape[1]), [f"{x:.1f}" for x in cells.columns], fontsize=8)
+            axes.set_yticks(range(len(cells)), [f"{y:.0f}" for y in cells.index], fontsize=8)
+            axes.set(title=title, xlabel="day's return, %")
+            bar = figure.colorbar(image, format="{x:.3f}")
+            bar.ax.tick_params(labelsize=7)
+            if colours["norm"] is scale:
+                bar.set_ticks(np.geomspace(scale.vmin or 0, scale.vmax or 1, 4))
+                bar.ax.yaxis.set_minor_formatter(NullFormatter())
+        row[0].set(ylabel="degree")
+    return figure, (
+        "Left, the paper's figure 4. Middle, the same graph with no learning at all: a pattern "
+        "that shows in both belongs to the graph. Only the right column is the model's doing."
+    )
+
+
+@chart
+def sources(weights: pd.DataFrame, market: Market) -> tuple[Figure, str]:
+    figure, axes = canvas("The weight of each source", market, height=3)
+    for width, (name, series) in zip((1.5, 3.5, 1.2), weights.items(), strict=True):
+        axes.plot(series, label=name, linewidth=width)  # the last two often coincide
+    axes.axhline(1 / 3, label="equal", **NAIVE)
+    axes.set(xlabel="day of the forecast", ylabel="weight")
+    figure.legend(loc="outside right center")
+    return figure, "How the model mixes a stock's own history with its two kinds of neighbour."
+
+
+def for_report(model: THGNN, market: Market, split: Split) -> list[Chart]:
+    times = split.test.decisions(market)[-REPORTED_DAYS:]
+    panel, charts = model.panel(market, times[0]), [training_curves(model, market)]
+    days = panel.days(times)
+    if days and panel.present[days[-1]].sum() >= model.fewest_symbols:
+        last = panel.market.times[days[-1]]
+        charts += [
+            day_graph(panel.window(days[-1]), model.settings.threshold, market, last),
+            attention_maps(senders(model, market, times), market),
+            sources(source_weights(model, market, times), market),
+        ]
+    return charts
+
+
+def _bins(values: pd.Series) -> pd.Series:
+    """Each value replaced by the median of its fifth."""
+    fifth = np.ceil(values.rank(pct=True) * BINS)
+    return values.groupby(fifth).transform("median")

@@ -1,0 +1,1 @@
+"""What people read: one run's files and report, and the book."""

@@ -1,0 +1,110 @@
+"""Building the book, and opening its notebooks."""
+
+import shutil
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from importlib.util import find_spec
+from pathlib import Path
+from typing import Any
+
+from stockrepro.errors import UserError
+
+CHECKOUT = Path(__file__).parents[2]
+PACKAGED = Path(__file__).with_name("sources")
+USUAL_SIZE, QUICK_SIZE = 'SIZE = "small"', 'SIZE = "quick"'
+
+
+class BuildFailed(Exception):
+    """A chapter raised, or the pages did not render cleanly."""
+
+
+def sources() -> Path:
+    """The folder that holds `book` and `notebooks`."""
+    return PACKAGED if PACKAGED.is_dir() else CHECKOUT
+
+
+def build(
+    out: Path,
+    stored: bool = False,
+    quick: bool = False,
+    root: Path | None = None,
+    say: Callable[[str], None] = print,
+) -> Path:
+    """Run copies of the notebooks, unless `stored`, and render the book. Returns its front page."""
+    _require_book_tools()
+    import nbformat
+
+    if out.exists() and any(out.iterdir()) and not (out / ".buildinfo").exists():
+        raise UserError(f"{out} holds files that are not an earlier book. Choose another folder.")
+    root = root or sources()
+    with tempfile.TemporaryDirectory() as scratch:
+        folder = Path(shutil.copytree(root / "book", Path(scratch, "book")))
+        for path in sorted(root.glob("notebooks/*/*.ipynb")):
+            if path.parent.name != path.stem:
+                continue  # a reader's own copy
+            notebook = nbformat.read(path, as_version=4)
+            if not stored:
+                say(f"Running {path.stem} ...")
+                started = time.monotonic()
+                _execute(notebook, path.stem, Path(tempfile.mkdtemp(dir=scratch)), quick)
+                say(f"  done in {time.monotonic() - started:.0f} s")
+            _pass_on_alt_text(notebook)
+            nbformat.write(notebook, folder / path.name)
+        say("Rendering ...")
+        launch = "from jupyter_book.cli.main import main; main()"
+        command = [sys.executable, "-c", launch, "build", str(folder), "-W", "--keep-going", "-q"]
+        rendering = subprocess.run(command, capture_output=True, text=True)
+        if rendering.returncode:
+            raise BuildFailed(f"The book did not render:\n{rendering.stderr}")
+        shutil.copytree(folder / "_build" / "html", out, dirs_exist_ok=True)
+    return out / "index.html"
+
+
+def lab_folder(folder: Path | None) -> Path:
+    """The checkout's notebooks, or else copies in `folder`. A reader's edits are never replaced."""
+    _require_book_tools()
+    if folder is None and sources() == CHECKOUT:
+        return CHECKOUT / "notebooks"
+    folder = folder or Path("stockrepro-notebooks")
+    for path in sources().glob("notebooks/*/*.ipynb"):
+        copy = folder / path.parent.name / path.name
+        if not copy.exists():
+            copy.parent.mkdir(parents=True, exist_ok=True)
+            shutil.copyfile(path, copy)
+    return folder
+
+
+def _execute(notebook: Any, name: str, folder: Path, quick: bool) -> None:
+    from jupyter_client.kernelspec import KernelSpecManager
+    from nbclient import NotebookClient
+    from nbclient.exceptions import CellExecutionError, DeadKernelError
+
+    if quick:
+        for cell in notebook.cells:
+            cell.source = cell.source.replace(USUAL_SIZE, QUICK_SIZE)
+    client = NotebookClient(notebook, kernel_name="python3", record_timing=False)
+    client.km = client.create_kernel_manager()
+    # This Python, whatever other kernel called python3 the reader has installed.
+    client.km.kernel_spec_manager = KernelSpecManager(kernel_dirs=[])
+    if sys.platform != "win32":  # a private socket, not a port that other users can reach
+        client.km.transport, client.km.ip = "ipc", str(folder / "kernel")
+    try:
+        client.execute(cwd=str(folder))
+    except (CellExecutionError, DeadKernelError) as error:
+        raise BuildFailed(f"{name} failed:\n{error}") from None
+
+
+def _pass_on_alt_text(notebook: Any) -> None:
+    """JupyterLab reads a figure's alt text from its output, and the book from its cell."""
+    for cell in notebook.cells:
+        for output in cell.get("outputs", []):
+            if alt := output.get("metadata", {}).get("image/png", {}).get("alt"):
+                cell.metadata.setdefault("mystnb", {})["image"] = {"alt": alt}
+
+
+def _require_book_tools() -> None:
+    if not all(map(find_spec, ("jupyter_book", "jupyterlab"))):
+        raise UserError('The book needs its extra. In the checkout: pip install ".[book]"')

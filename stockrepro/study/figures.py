@@ -1,0 +1,45 @@
+"""Tables and figures that suit any study."""
+
+from collections.abc import Mapping, Sequence
+
+import pandas as pd
+from matplotlib.figure import Figure
+
+from stockrepro.charts import BLUE, GREY, RED, canvas, chart
+from stockrepro.evaluation.intervals import Comparison
+
+
+def estimates(comparisons: Mapping[str, Comparison]) -> pd.DataFrame:
+    """A row each: the figure, its 95% interval over seeds and days, and its naive value."""
+    rows = {
+        name: {
+            **vars(comparison.ours.estimate()),
+            "naive": comparison.naive.values[:, 0].mean(),
+            "beats naive": comparison.beats_naive,
+        }
+        for name, comparison in comparisons.items()
+    }
+    return pd.DataFrame.from_dict(rows, orient="index")
+
+
+@chart
+def forest(
+    table: pd.DataFrame,
+    title: str,
+    data: str,
+    measure: str,
+    caption: str,
+    published: Sequence[float] | None = None,
+) -> tuple[Figure, str]:
+    """A table of `estimates`, with the published value of each row where there is one."""
+    figure, axes = canvas(title, data, height=1.5 + 0.3 * len(table))
+    rows = range(len(table))
+    axes.hlines(rows, table["low"], table["high"], color=BLUE)
+    axes.plot(table["value"], rows, "o", color=BLUE, label="ours, with its 95% interval")
+    axes.plot(table["naive"], rows, "|", color=GREY, markersize=16, mew=2, label="naive")
+    if published is not None:
+        axes.plot(published, rows, "D", color=RED, fillstyle="none", label="published")
+    axes.set_yticks(rows, table.index)
+    axes.set(xlabel=measure, ylim=(len(table) - 0.5, -0.5))
+    figure.legend(loc="outside lower center", ncols=3)
+    return figure, caption

@@ -1,0 +1,173 @@
+import io
+import json
+import subprocess
+import sys
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from stockrepro import papers
+from stockrepro.cli import main
+from stockrepro.data import simulate
+from stockrepro.market import GRIDS
+from stockrepro.study import workers
+from stockrepro.study.claims import COLUMNS
+from tests.markets import write_folder
+from tests.study.toy import RULE, Broken, InProcess, study_of
+
+MARKET = simulate("reversal", stocks=5, days=300)
+
+
+@pytest.fixture
+def cli(monkeypatch, capsys, tmp_path):
+    """Runs a command in a scratch folder, and returns what it printed on both streams."""
+    monkeypatch.chdir(tmp_path)
+    write_folder(MARKET, tmp_path / "prices")
+
+    def run(line, status=0):
+        monkeypatch.setattr(sys, "argv", ["stockrepro", *line.split()])
+        with pytest.raises(SystemExit) as stop:
+            main()
+        printed = capsys.readouterr()
+        assert stop.value.code == status, printed.err
+        return printed
+
+    return run
+
+
+def test_help_imports_neither_torch_nor_pandas():
+    command = [sys.executable, "-X", "importtime", "-m", "stockrepro", "--help"]
+    result = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert "predict" in result.stdout
+    assert "torch" not in result.stderr and "pandas" not in result.stderr
+
+
+@pytest.mark.parametrize(
+    "model", ["dtml", "thgnn", "ganfd", "kline", "kline/xgboost", "dtml/lstm", "momentum"]
+)
+def test_run_then_predict_gives_the_same_scores(cli, tmp_path, model):
+    assert "naive baseline" in cli(f"run {model} --data prices --quick --out run").out
+    forecasts = pd.read_csv("run/forecasts.csv", parse_dates=["time"])
+    assert list(forecasts) == ["time", "symbol", "score"] and len(forecasts) == 5 * 60
+    metrics = json.loads((tmp_path / "run/metrics.json").read_bytes(), parse_constant=pytest.fail)
+    assert {"value", "low", "high", "naive"} <= set(metrics["metrics"]["accuracy"])
+    page = (tmp_path / "run/report.html").read_text("utf-8")
+    assert page.count("<img") >= (1 if model == "momentum" else 2) and "http" not in page
+
+    day = MARKET.times[280]
+    write_folder(MARKET.before(MARKET.times[281]), tmp_path / "then")
+    ranking = pd.read_csv(io.StringIO(cli("predict run --data then").out), index_col="symbol")
+    expected = forecasts[forecasts["time"] == day].set_index("symbol")["score"]
+    assert ranking["score"].is_monotonic_decreasing
+    np.testing.assert_allclose(ranking["score"][expected.index], expected, atol=1e-6)
+
+
+def test_with_no_data_it_runs_on_the_sample_and_never_reuses_a_folder(cli, tmp_path):
+    for _ in range(2):
+        assert "sample: 5 symbols" in cli("run always-up").out
+    assert {p.name for p in (tmp_path / "runs").iterdir()} == {
+        "always-up-sample",
+        "always-up-sample-2",
+    }
+
+
+def test_a_finished_run_is_replaced_only_on_request(cli, tmp_path):
+    cli("run momentum --data prices --out run")
+    first = (tmp_path / "run/forecasts.csv").read_bytes()
+    assert "--overwrite" in cli("run momentum --data prices --out run --set bars=3", 2).err
+    assert (tmp_path / "run/forecasts.csv").read_bytes() == first
+    cli("run momentum --data prices --out run --set bars=3 --overwrite")
+    assert (tmp_path / "run/forecasts.csv").read_bytes() != first
+
+
+def test_a_public_set_gets_its_papers_split(cli, real):
+    real("acl18")
+    cli("run always-up --data acl18 --out run")
+    assert pd.read_csv("run/forecasts.csv")["time"].iloc[[0, -1]].tolist() == [
+        "2015-09-30",
+        "2015-12-30",
+    ]
+
+
+def test_scores_made_elsewhere_get_the_same_evaluation(cli, tmp_path):
+    cli("run momentum --data prices --out run")
+    theirs = pd.read_csv("run/forecasts.csv").rename(columns=str.upper)
+    theirs.to_csv("theirs.csv", sep=";", index=False)
+    assert "look-ahead" in cli("evaluate theirs.csv --data prices --kind return --out again").err
+    one, other = (
+        json.loads((tmp_path / f / "metrics.json").read_bytes()) for f in ("run", "again")
+    )
+    assert one["metrics"] == other["metrics"] and one["verdict"] == other["verdict"]
+
+
+def test_names_stay_text_in_the_report_and_the_csv(cli, tmp_path):
+    names = pd.Index(["<script>x", "=1+1", "삼성전자", "贵州茅台", "$a_{$"], name="symbol")
+    grids = {n: g.set_axis(names, axis=1) for n, g in MARKET.tables().items() if n in GRIDS}
+    market = replace(MARKET, **grids)
+    pd.concat({s: market.bars(s) for s in names}, names=["symbol"]).to_csv("a&b.csv")
+    cli("run dtml --data a&b.csv --quick --out run")
+    page = (tmp_path / "run/report.html").read_text("utf-8")
+    assert "<script>" not in page and "&lt;script&gt;x" in page and "a&amp;b" in page
+    assert "삼성전자" in page and "贵州茅台" in page
+    assert "'=1+1" in set(pd.read_csv("run/forecasts.csv")["symbol"])
+    assert ",'=1+1," in cli("predict run --data a&b.csv").out
+    cli("evaluate run/forecasts.csv --data a&b.csv --kind probability --out again")
+
+
+def test_predict_says_what_differs(cli, tmp_path):
+    cli("run dtml --data prices --quick --out run")
+    (tmp_path / "prices/SIM000.csv").rename(tmp_path / "prices/NEW.csv")
+    pd.read_csv("prices/SIM001.csv").tail(9).to_csv("prices/SIM001.csv", index=False)
+    printed = cli("predict run --data prices")
+    assert ",NEW," in printed.out and "SIM001" not in printed.out
+    for sentence in ("about them: NEW.", "but not here: SIM000.", "last 39 bars: SIM001."):
+        assert sentence in printed.err
+    assert "bars of 1 day" in cli("predict run --data prices --resample 1w", 2).err
+    assert "needs 39 bars" in cli("predict run --data prices/SIM001.csv", 2).err
+    (tmp_path / "run/weights.safetensors").write_bytes(b"junk")
+    assert "damaged" in cli("predict run --data prices", 2).err
+
+
+@pytest.mark.parametrize(
+    ("line", "cause"),
+    [
+        ("run dtlm", "Choose from dtml"),
+        ("run dtml --data nowhere", "no file, folder or data set"),
+        ("run dtml --set widow=3", "No setting is called 'widow'"),
+        ("run dtml --device abacus", "abacus"),
+        ("run dtml --data prices --set window=200", "in all"),
+        ("run thgnn --data prices/SIM000.csv", "at least 3 symbols"),
+        ("run dtml --out prices/SIM000.csv", "is a file"),
+        ("run dtml --resample 1w", "your own files"),
+        ("predict prices --data prices", "model.json"),
+        ("evaluate missing.csv --data prices", "missing.csv"),
+        ("fetch nasdaq", "Choose from acl18"),
+        ("study bert", "Choose from dtml"),
+        ("book --stored --out prices", "not an earlier book"),
+    ],
+)
+def test_a_mistake_gets_status_2_and_its_cause(cli, line, cause):
+    assert cause in cli(line, 2).err.splitlines()[-1]
+
+
+def test_study_lists_runs_and_reports_failures(cli, monkeypatch, tmp_path):
+    study = study_of(tmp_path, bad=(replace(RULE, model=Broken), 2))
+    monkeypatch.setattr(papers, "study", lambda name: study)
+    monkeypatch.setattr(workers, "LocalWorkers", lambda jobs: InProcess())
+    assert "seed 1)\n2 fits to run" in cli("study toy --dry-run").out
+    assert not (tmp_path / "studies").exists()
+    assert "seed 1): ArithmeticError" in cli("study toy", 1).err
+    assert "1 of 2" in cli("study toy --compare").out
+    assert "1 of 2 fits" in cli("study toy --publish").out
+
+
+def test_claims_prints_the_ledger(cli):
+    rows = pd.read_csv(io.StringIO(cli("claims --csv").out))
+    assert list(rows) == COLUMNS and set(rows["paper"]) == set(papers.NAMES)
+    graded = rows[rows["verdict"] != "not tested"]
+    assert ((graded["low"] <= graded["ours"]) & (graded["ours"] <= graded["high"])).all()
+    assert (
+        rows["paper"].value_counts()["dtml"] >= 20 and rows["paper"].value_counts()["kline"] >= 10
+    )

@@ -1,0 +1,88 @@
+import numpy as np
+import pytest
+
+from stockrepro.data import simulate
+from stockrepro.errors import UserError
+from stockrepro.evaluation import Split, audit, to_table
+
+MARKET = simulate(stocks=6, days=300)
+SPLIT = Split.by_share(MARKET)
+
+
+class Honest:
+    def fit(self, market, split):
+        self.scale = market.before(split.train.stop).close.pct_change().std()
+
+    def grid(self, market):
+        return market.close.pct_change() / self.scale
+
+    def predict(self, market, times):
+        return to_table(self.grid(market).loc[times])
+
+
+class CentredAverage(Honest):
+    def grid(self, market):
+        return market.close.rolling(5, center=True, min_periods=1).mean() / market.close
+
+
+class ScalerOnEverything(Honest):
+    def fit(self, market, split):
+        self.scale = market.close.pct_change().std()
+
+
+class MonthEndGraph(Honest):
+    def grid(self, market):
+        returns = market.close.pct_change()
+        scores = returns.copy()
+        for _, month in returns.groupby(returns.index.to_period("M")):
+            graph = returns.loc[: month.index[-1]].tail(20).corr() > 0.3
+            scores.loc[month.index] = month.fillna(0) @ graph.astype(float)
+        return scores
+
+
+class DropsLargeMoves(Honest):
+    def grid(self, market):
+        return super().grid(market).mask(market.close.pct_change().shift(-1).abs() > 0.05)
+
+
+class DropsTomorrowsHalts(Honest):
+    def grid(self, market):
+        return super().grid(market).where(market.close.shift(-1).notna())
+
+
+class KeepsLaterMembers(Honest):
+    def grid(self, market):
+        return super().grid(market).where(market.member[::-1].cummin()[::-1])
+
+
+class ReadsTomorrowsVolume(Honest):
+    def grid(self, market):
+        return market.volume.shift(-1).fillna(0)
+
+
+@pytest.mark.parametrize("cheat", Honest.__subclasses__())
+def test_catches_each_kind_of_leak(cheat):
+    leak = audit(cheat, MARKET)
+    assert leak.time <= leak.rewritten_after
+    assert leak.symbol in str(leak)
+
+
+def test_passes_an_honest_model():
+    assert audit(Honest, MARKET, cuts=10) is None
+
+
+def test_names_the_first_score_that_moved():
+    leak = audit(CentredAverage, MARKET)
+    assert (leak.time, leak.symbol) == (SPLIT.test.decisions(MARKET)[0], "SIM000")
+
+
+def test_an_unseeded_model_is_not_accused():
+    random = np.random.default_rng(0)
+
+    def unseeded():
+        model = Honest()
+        model.grid = lambda market: market.close * random.random()
+        return model
+
+    with pytest.raises(UserError, match="random seed"):
+        audit(unseeded, MARKET)

@@ -1,0 +1,123 @@
+from dataclasses import replace
+
+import empyrical
+import numpy as np
+import pandas as pd
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from stockrepro.data import simulate
+from stockrepro.evaluation import Portfolio, backtest, evaluate, performance, to_table
+from stockrepro.evaluation.backtest import net_returns
+from tests.markets import market_of
+
+NAN = np.nan
+
+
+def trade(market, picks, fill="close", **rules):
+    """Hold the one symbol named for each bar."""
+    scores = pd.DataFrame({s: [float(s == pick) for pick in picks] for s in market.symbols})
+    return backtest(
+        scores.set_axis(market.times[: len(picks)]), market, Portfolio(1, fill, **rules)
+    )
+
+
+def locked_on(market, symbol, row):
+    high, low = market.high.copy(), market.low.copy()
+    at = market.times[row], symbol
+    high.loc[at] = low.loc[at] = market.close.loc[at]
+    return replace(market, high=high, low=low)
+
+
+def test_fills_at_the_close_and_at_the_next_open():
+    market = market_of(
+        {"A": [10, 11, 12, 12], "B": [20, 20, 25, 25]},
+        {"A": [9, 10, 13, 12], "B": [20, 20, 22, 33]},
+    )
+    np.testing.assert_allclose(trade(market, "AB"), [[0.1, 1, 0], [0.25, 1, 1]])
+    np.testing.assert_allclose(trade(market, "AB", "open"), [[0.3, 1, 0], [0.5, 1, 1]])
+    np.testing.assert_allclose(net_returns(trade(market, "AB"), 0.001, 0.002), [0.099, 0.247])
+
+
+def test_drift_is_traded_back_to_equal_weights():
+    market = market_of({"A": [10, 15, 15], "B": [10, 5, 5]})
+    trades = backtest(market.close.iloc[:2], market, Portfolio(2, "close"))
+    np.testing.assert_allclose(trades, [[0, 1, 0], [0, 0.25, 0.25]], atol=1e-12)
+
+
+def test_a_halted_holding_is_stuck_and_takes_the_loss_on_reopening():
+    market = market_of({"A": [10, NAN, 5, 5], "B": [10, 10, 20, 30]})
+    np.testing.assert_allclose(trade(market, "ABB"), [[0, 1, 0], [-0.5, 0, 0], [0.5, 1, 1]])
+
+
+def test_a_stock_that_leaves_the_data_is_sold_at_its_last_price():
+    market = market_of({"A": [10, NAN, NAN], "B": [10, 10, 20]})
+    np.testing.assert_allclose(trade(market, "AB"), [[0, 1, 0], [1, 1, 1]])
+
+
+def test_limit_up_blocks_buying_and_leaves_cash():
+    market = locked_on(market_of({"A": [10, 11, 12.1], "B": [10, 10, 9]}), "A", 1)
+    np.testing.assert_allclose(trade(market, "BA").iloc[1], [0, 0, 1])
+    np.testing.assert_allclose(trade(market, "BA", blocking=False).iloc[1], [0.1, 1, 1])
+
+
+def test_limit_down_blocks_selling():
+    market = locked_on(market_of({"A": [10, 9, 8.1], "B": [10, 10, 20]}), "A", 1)
+    np.testing.assert_allclose(trade(market, "AB").iloc[1], [-0.1, 0, 0])
+
+
+def test_ties_share_the_last_places():
+    weights = Portfolio(2).weights(pd.DataFrame([[3, 1, 1, 0, NAN]]), "rank")
+    np.testing.assert_allclose(weights, [[0.5, 0.25, 0.25, 0, 0]])
+
+
+@settings(max_examples=25, derandomize=True, deadline=None, database=None)
+@given(st.integers(0, 10**6), st.integers(1, 6), st.sampled_from(["open", "close"]))
+def test_with_random_halts_a_portfolio_never_borrows(seed, hold, fill):
+    random = np.random.default_rng(seed)
+    gaps = np.where(random.random((30, 5)) < 0.3, NAN, 1)
+    gaps[0] = 1
+    market = market_of({str(n): gaps[:, n] * 1.01 ** np.arange(30) for n in range(5)})
+    scores = (market.close * random.random(gaps.shape)).where(market.traded)
+    trades = backtest(scores, market, Portfolio(hold, fill))
+    assert trades[["bought", "sold"]].stack().between(0, 1 + 1e-9).all()
+    assert (1 + trades["gross"]).prod() <= 1.01**29 + 1e-9
+
+
+def test_drawdown_counts_a_loss_on_the_first_day():
+    assert performance(pd.Series([-0.5, 0.1]), 252)["MDD"] == -0.5
+
+
+@pytest.mark.parametrize("year", [252, 52, 5796])
+def test_figures_agree_with_empyrical(year):
+    returns, index = pd.DataFrame(
+        np.random.default_rng(0).normal(1e-4, 0.01, (500, 2))
+    ).T.to_numpy()
+    returns, index = pd.Series(returns), pd.Series(index)
+    expected = {
+        "ARR": returns.sum() * year / 500,
+        "ARR compounded": empyrical.annual_return(returns, annualization=year),
+        "AV": empyrical.annual_volatility(returns, annualization=year),
+        "MDD": empyrical.max_drawdown(returns),
+        "ASR": empyrical.sharpe_ratio(returns, annualization=year),
+        "CR": returns.mean() * year / -empyrical.max_drawdown(returns),
+        "IR": empyrical.excess_sharpe(returns, index) * year**0.5,
+    }
+    assert performance(returns, year, index) == pytest.approx(expected)
+
+
+@pytest.mark.parametrize(("freq", "year"), [("W", 52), ("h", 8760)])
+def test_an_evaluation_annualises_by_its_own_bars(freq, year):
+    market = market_of({"A": 1.001 ** np.arange(200)}, freq=freq)
+    result = evaluate(to_table(market.close * 0 + 1), market, kind="probability")
+    assert result.performance.loc["before costs", "ARR"] == pytest.approx(0.001 * year)
+    assert result.metrics.loc["ARR before costs", "value"] == pytest.approx(0.001 * year)
+
+
+def test_at_the_break_even_cost_the_lead_is_gone():
+    market = simulate("reversal", days=200)
+    forecasts = to_table(-market.close.pct_change())
+    half = evaluate(forecasts, market).break_even_cost / 2
+    row = evaluate(forecasts, market, buy_cost=half, sell_cost=half).metrics.loc["ARR after costs"]
+    assert half > 0 and row["value"] == pytest.approx(row["naive"])

@@ -1,0 +1,119 @@
+import numpy as np
+import pandas as pd
+import pytest
+from scipy.stats import spearmanr, t
+from sklearn.metrics import accuracy_score, matthews_corrcoef
+
+from stockrepro.baselines.naive import AlwaysUp
+from stockrepro.data import simulate
+from stockrepro.errors import UserError
+from stockrepro.evaluation import Direction, evaluate, to_table
+from stockrepro.evaluation.intervals import compare
+from stockrepro.evaluation.metrics import METRICS, OUTCOMES
+from tests.markets import market_of
+
+MARKET = simulate(stocks=10, days=60)
+RETURNS = Direction().returns(MARKET).iloc[:-1]
+SCORES = (0.5 + 5 * RETURNS + np.random.default_rng(0).normal(0, 0.1, RETURNS.shape)).clip(0, 1)
+
+
+def test_direction_metrics_agree_with_scikit_learn_and_scipy():
+    target = Direction(down=-0.005, up=0.005)
+    values = evaluate(to_table(SCORES), MARKET, target, "probability").metrics["value"]
+    called, moves = SCORES.to_numpy() > 0.5, RETURNS.to_numpy()
+    large = abs(moves) >= 0.005
+    daily = [spearmanr(s, r)[0] for s, r in zip(SCORES.to_numpy(), moves, strict=True)]
+    assert values["accuracy"] == pytest.approx(accuracy_score(moves[large] > 0, called[large]))
+    assert values["MCC"] == pytest.approx(matthews_corrcoef(moves[large] > 0, called[large]))
+    assert values["accuracy on every move"] == pytest.approx((called == (moves > 0)).mean())
+    assert values["rank correlation"] == pytest.approx(np.mean(daily))
+
+
+def test_price_metrics_on_paper():
+    closes, forecasts = np.array([100, 110, 110, 99, 108.9]), np.array([105, 111, 121, 100])
+    market = market_of({"A": closes})
+    scores = pd.DataFrame({"A": forecasts / closes[:-1] - 1}, market.times[:-1])
+    table = evaluate(to_table(scores), market, kind="return").metrics[["value", "naive"]]
+    errors = [np.sqrt(np.mean((f / closes[1:] - 1) ** 2)) for f in (forecasts, closes[:-1])]
+    np.testing.assert_allclose(table.loc["RMSRE"], errors)
+    np.testing.assert_allclose(table.loc["DPA"], [2 / 4, 2 / 4])
+    np.testing.assert_allclose(table.loc["DPA without ties"], [2 / 3, 2 / 3])
+
+
+def test_always_up_has_no_mcc_and_is_told_so():
+    result = evaluate(AlwaysUp().predict(MARKET, MARKET.times), MARKET, kind="probability")
+    assert np.isnan(result.metrics.loc["MCC", "value"])
+    assert "always says “up”, so it has no MCC" in result.verdict
+    assert not result.metrics["beats naive"].any()
+
+
+def test_riding_a_rising_market_is_not_skill():
+    market = market_of({"A": np.cumprod(np.tile([1.01, 1.01, 1.01, 0.99], 50))})
+    result = evaluate(to_table(market.close * 0 + 0.01), market, kind="return")
+    assert result.metrics.loc["DPA without ties", "beats naive"]
+    assert "do not beat" in result.verdict
+
+
+def test_too_few_days_give_no_verdict():
+    assert "No verdict" in evaluate(to_table(SCORES.iloc[:3]), MARKET).verdict
+
+
+def test_days_between_two_windows_are_not_counted():
+    two_windows = pd.concat([SCORES.iloc[:5], SCORES.iloc[40:45]])
+    assert len(evaluate(to_table(two_windows), MARKET).tally) == 10
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        (lambda f: f.assign(symbol="ZZZ"), "ZZZ.*no such symbol"),
+        (lambda f: f.assign(time=f["time"] + pd.Timedelta("1h")), "no bar at that time"),
+        (lambda f: pd.concat([f, f.tail(1)]), "twice"),
+        (lambda f: f.assign(score=np.inf), "infinite"),
+        (lambda f: f.assign(score=2.0), "between 0 and 1"),
+        (lambda f: f.drop(columns="score"), "columns time, symbol and score"),
+        (lambda f: f.head(0), "no forecasts"),
+    ],
+)
+def test_bad_forecasts_are_refused_with_the_cause(change, cause):
+    with pytest.raises(UserError, match=cause):
+        evaluate(change(to_table(SCORES)), MARKET, kind="probability")
+
+
+def tallies_with_no_skill(random, days, seeds=3, stocks=87, memory=0.0):
+    """Stocks share a market factor, and the seeds share most of their daily mood."""
+
+    def factor():
+        values = random.normal(size=(days, 1))
+        for day in range(1, days):
+            values[day] = memory * values[day - 1] + (1 - memory**2) ** 0.5 * values[day]
+        return values
+
+    rose, mood = factor() + random.normal(size=(days, stocks)) > 0, factor()
+    tallies = []
+    for _ in range(seeds):
+        up = mood + 0.4 * factor() + random.normal(size=(days, stocks)) > 0
+        cells = (up & rose, up & ~rose, ~up & ~rose, ~up & rose)
+        table = pd.DataFrame({name: c.sum(1) for name, c in zip(OUTCOMES, cells, strict=True)})
+        tallies.append(table.assign(outcomes=stocks))
+    return tallies
+
+
+@pytest.mark.parametrize("days", [20, 64, 250])
+@pytest.mark.parametrize("memory", [0.0, 0.5])
+def test_with_no_skill_the_naive_value_is_beaten_at_most_one_time_in_twenty(days, memory):
+    random = np.random.default_rng(days)
+    worlds = [tallies_with_no_skill(random, days, memory=memory) for _ in range(250)]
+    for metric in ("accuracy", "MCC"):
+        assert np.mean([compare(METRICS[metric], w).beats_naive for w in worlds]) <= 0.05
+
+
+def test_real_skill_is_found():
+    assert evaluate(to_table(SCORES), MARKET, kind="probability").metrics["beats naive"]["MCC"]
+
+
+def test_over_seeds_alone_the_interval_is_students():
+    ours = compare(METRICS["accuracy"], tallies_with_no_skill(np.random.default_rng(0), 30)).ours
+    seeds, estimate = ours.values[:, 0], ours.estimate(over_days=False)
+    expected = t.interval(0.95, 2, seeds.mean(), seeds.std(ddof=1) / 3**0.5)
+    assert (estimate.low, estimate.high) == pytest.approx(expected)

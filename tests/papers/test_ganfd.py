@@ -1,0 +1,94 @@
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+
+from stockrepro.baselines.naive import ReverseLastMove
+from stockrepro.data import simulate
+from stockrepro.evaluation import Direction, Split, forecast
+from stockrepro.evaluation.metrics import METRICS
+from stockrepro.evaluation.tally import tally
+from stockrepro.papers.ganfd import GANFD, losses, protocol
+from stockrepro.papers.ganfd.features import NAMES, WARM_UP, anchor, indicators
+from stockrepro.papers.ganfd.network import Discriminator, Generator
+
+MARKET = simulate("reversal", stocks=1, days=300)
+
+
+def scores(size="quick", **changes):
+    model = GANFD(GANFD.sized(size, **{"iterations": 8} | changes))
+    return forecast(model, MARKET, Split.by_share(MARKET))["score"]
+
+
+def test_thirteen_indicators_reach_the_generator_whatever_the_price_level():
+    bars = MARKET.bars("SIM000")
+    table = indicators(bars)
+    assert list(table) == [*NAMES, "close"] and len(NAMES) == 13
+    assert table.notna().all(axis=1).argmax() == WARM_UP - 1
+    cheap, dear = (
+        anchor(torch.tensor(indicators(bars * scale).to_numpy())[None, -30:]) for scale in (1, 64)
+    )
+    torch.testing.assert_close(cheap, dear)
+
+
+@pytest.mark.parametrize("window", [7, 15, 30, 241, 242])
+def test_the_discriminator_sees_the_forecast(window):
+    torch.manual_seed(0)
+    move = torch.randn(4, requires_grad=True)
+    judge = Discriminator(GANFD.sized("paper", window=window)).eval()
+    judge(torch.randn(4, window), move).sum().backward()
+    assert (move.grad != 0).all()
+
+
+def test_the_papers_generator_starts_from_standard_normal_weights():
+    torch.manual_seed(0)
+    weights = Generator(GANFD.defaults).lstm.weight_hh_l0
+    assert weights.shape == (4 * 121, 121)
+    assert weights.std().item() == pytest.approx(1, abs=0.02)
+
+
+def test_losses_on_paper():
+    guess, move = torch.tensor([0.5, -1.0, 2.0]), torch.tensor([1.0, 1.0, 0.0])
+    assert losses.forecast_loss(guess, move) == 0.5 + 2 + 2
+    assert losses.direction_loss(guess, move, smooth=False) == 0 + 2 + 1
+    sure_it_is_real = torch.tensor([[10.0, -10.0]])
+    assert losses.adversarial_loss(sure_it_is_real, real=True) < 1e-3
+    assert losses.adversarial_loss(sure_it_is_real, real=False).item() == pytest.approx(
+        20, abs=1e-3
+    )
+
+
+def test_the_printed_direction_loss_changes_nothing_and_every_other_part_does():
+    variants = {name: scores(**change) for name, change in losses.VARIANTS.items()}
+    pd.testing.assert_series_equal(variants["GAN-FD"], variants["GAN-F"], check_exact=True)
+    for other in (variants["GAN-D"], variants["LSTM-FD"], scores(direction_loss="smooth")):
+        assert not np.allclose(variants["GAN-FD"], other, atol=1e-7)
+
+
+def test_the_papers_own_optimiser_and_weights_train():
+    assert np.isfinite(scores("paper", window=60, iterations=2)).all()
+
+
+def test_rolls_are_the_papers_on_minutes(real):
+    rolls = protocol.rolls(real("ashare-1min"))
+    assert len(rolls) == (241 - 20) // 5
+    assert rolls[0].test.start == pd.Timestamp("2018-12-21")
+    assert rolls[1].test.start == rolls[0].test.stop
+
+
+def test_rolls_grow_on_daily_bars():
+    first, *others = protocol.rolls(simulate(stocks=1, days=1400))
+    assert others and (first.train.stop - first.train.start).days > 1000
+
+
+@pytest.mark.parametrize(("name", "bounce"), [("ashare-1min", 0.732), ("ashare-5min", 0.521)])
+def test_the_bounce_is_as_strong_as_known(real, name, bounce):
+    market = real(name)
+    by_stock = []
+    for stock in (market.select([symbol]) for symbol in market.symbols):
+        scores = ReverseLastMove().scores(stock, stock.times)
+        sums = tally(scores, stock, Direction(), "return").sum()
+        metric = METRICS["DPA without ties"]
+        assert metric.value(sums) == metric.naive(sums)
+        by_stock.append(metric.value(sums))
+    assert np.mean(by_stock) == pytest.approx(bounce, abs=0.003)

@@ -1,0 +1,95 @@
+import numpy as np
+import pytest
+import torch
+from torch.nn.functional import leaky_relu
+from torch_geometric.nn import MessagePassing
+from torch_geometric.utils import dense_to_sparse, softmax
+
+from stockrepro.data import simulate
+from stockrepro.evaluation import Split
+from stockrepro.papers.thgnn import THGNN
+from stockrepro.papers.thgnn.attention import senders, source_weights
+from stockrepro.papers.thgnn.features import graphs, levels, relative
+from stockrepro.papers.thgnn.network import GraphAttention, THGNNNetwork
+from stockrepro.papers.thgnn.shortcut import FastTHGNNNetwork
+from tests.benchmarks.plain import pandas_graphs
+
+SMALL = THGNN.sized("quick")
+
+
+@pytest.fixture
+def window(float64):
+    torch.manual_seed(0)
+    return torch.tensor(levels(simulate(stocks=30, days=20))).transpose(0, 1)
+
+
+class EdgeListAttention(MessagePassing):
+    """Equations 4 to 6, an edge at a time."""
+
+    def __init__(self, dense):
+        super().__init__(aggr="add", node_dim=0)
+        self.a = torch.cat(dense.score.weight.chunk(2), dim=1)  # [head, 2 * encoded]
+        self.output = dense.output
+
+    def forward(self, encodings, edges):
+        return self.output(self.propagate(edges, h=encodings).sigmoid().flatten(1))
+
+    def message(self, h_j, h_i, index, size_i):
+        scores = leaky_relu(torch.cat([h_j, h_i], dim=1) @ self.a.T, 0.2)
+        return softmax(scores, index, num_nodes=size_i)[:, :, None] * h_j[:, None]
+
+
+def test_the_papers_size_has_the_papers_parameter_count():
+    assert sum(p.numel() for p in THGNNNetwork(THGNN.defaults).parameters()) == 7_317_377
+
+
+@pytest.mark.parametrize(
+    ("settings", "threshold"), [(SMALL, 0.0), (SMALL, 0.4), (SMALL, 1.0), (THGNN.defaults, 0.4)]
+)
+def test_the_shortcut_has_the_literal_outputs_and_gradients(window, settings, threshold):
+    literal, fast = THGNNNetwork(settings), FastTHGNNNetwork(settings)
+    fast.load_state_dict(literal.state_dict())
+    inputs = 20 * relative(window), *graphs(window, threshold)
+    results = []
+    for network in (literal, fast):
+        logits, weights = network(*inputs)
+        gradients = torch.autograd.grad(logits.square().sum(), list(network.parameters()))
+        results.append((logits, weights, *gradients))
+    torch.testing.assert_close(*results, rtol=1e-9, atol=1e-11)
+    assert all(values.isfinite().all() for values in results[1])
+
+
+def test_dense_attention_equals_an_edge_list_version(window):
+    dense, (_, graph) = GraphAttention(SMALL), graphs(window, 0.4)
+    assert 0 < graph.any(dim=1).sum() < len(graph)
+    encodings = torch.randn(len(graph), SMALL.window * SMALL.width)
+    expected = EdgeListAttention(dense)(encodings, dense_to_sparse(graph)[0])
+    torch.testing.assert_close(dense(encodings, graph), expected)
+
+
+def test_graphs_equal_those_from_pandas_even_with_a_flat_stock(window):
+    window[3] = 7.0
+    for ours, theirs in zip(graphs(window, 0.3), pandas_graphs(window.numpy(), 0.3), strict=True):
+        assert theirs.any() and not theirs[3].any()
+        np.testing.assert_array_equal(ours, theirs)
+
+
+def test_with_no_volume_prices_alone_can_link_stocks(window):
+    window[..., 4:] = 0
+    assert graphs(window, 0.6)[0].any()
+    assert relative(window).isfinite().all()
+
+
+def test_attention_that_has_learned_nothing_is_the_uniform_one():
+    market = simulate(stocks=20, days=120)
+    model = THGNN(THGNN.sized("quick", most_steps=1, threshold=0.3)).fit(
+        market, Split.by_share(market)
+    )
+    for relation in (model.network.positive, model.network.negative):
+        torch.nn.init.zeros_(relation.score.weight)
+    table = senders(model, market, market.times[-3:])
+    assert set(table["relation"]) == {"positive", "negative"}
+    np.testing.assert_allclose(table["learned"], table["uniform"], rtol=1e-5)
+    np.testing.assert_allclose(
+        source_weights(model, market, market.times[-3:]).sum(axis=1), 1, 1e-6
+    )

@@ -1,0 +1,69 @@
+import re
+import sys
+from pathlib import Path
+
+import nbformat
+import pytest
+
+from stockrepro.cli import main
+from stockrepro.report import book
+
+NOTEBOOKS = sorted(book.CHECKOUT.glob("notebooks/*/0*_*.ipynb"))
+
+
+def tiny_book(root, code):
+    (root / "book").mkdir()
+    (root / "book/_config.yml").write_text((book.CHECKOUT / "book/_config.yml").read_text())
+    (root / "book/_toc.yml").write_text("format: jb-book\nroot: index\nchapters:\n- file: 01_a\n")
+    (root / "book/index.md").write_text("# Front\n")
+    (root / "notebooks/01_a").mkdir(parents=True)
+    cells = [nbformat.v4.new_markdown_cell("# A"), nbformat.v4.new_code_cell(code)]
+    nbformat.write(nbformat.v4.new_notebook(cells=cells), root / "notebooks/01_a/01_a.ipynb")
+    return root / "notebooks/01_a/01_a.ipynb"
+
+
+def test_a_chapter_that_raises_fails_the_build(tmp_path, monkeypatch, capsys):
+    tiny_book(tmp_path, "raise ValueError('no such luck')")
+    monkeypatch.setattr(book, "sources", lambda: tmp_path)
+    monkeypatch.setattr(sys, "argv", ["stockrepro", "book", "--out", str(tmp_path / "out")])
+    with pytest.raises(SystemExit) as stop:
+        main()
+    assert stop.value.code == 1 and "no such luck" in capsys.readouterr().err
+    assert not (tmp_path / "out").exists()
+
+
+def test_a_build_runs_a_copy_of_each_notebook(tmp_path):
+    notebook = tiny_book(tmp_path, 'SIZE = "small"\nprint(SIZE.upper(), 6 * 7)')
+    before = notebook.read_bytes()
+    front_page = book.build(tmp_path / "out", quick=True, root=tmp_path)
+    assert "QUICK 42" in front_page.with_name("01_a.html").read_text("utf-8")
+    assert notebook.read_bytes() == before
+
+
+def test_the_stored_book_loads_nothing_from_outside(tmp_path):
+    front_page = book.build(tmp_path, stored=True)
+    assert front_page.is_file()
+    for notebook in NOTEBOOKS:
+        page = (tmp_path / f"{notebook.stem}.html").read_text("utf-8")
+        loaded = re.findall(r'<(?:script|img|link)\b[^>]*?(?:src|href)="([^"#?]+)', page)
+        assert [address for address in loaded if not (tmp_path / address).is_file()] == []
+        assert all(len(alt.split()) > 3 for alt in re.findall(r'<img alt="([^"]*)"', page))
+    assert "mathjax" in (tmp_path / "01_dtml.html").read_text("utf-8")
+
+
+@pytest.mark.parametrize("path", NOTEBOOKS, ids=lambda path: path.stem)
+def test_notebooks_are_committed_with_clean_outputs_from_the_real_data(path):
+    cells = [cell for cell in nbformat.read(path, 4).cells if cell.cell_type == "code"]
+    outputs = [output for cell in cells for output in cell.outputs]
+    assert all(cell.execution_count for cell in cells)
+    assert not [o for o in outputs if o.output_type == "error" or o.get("name") == "stderr"]
+    assert "could not be downloaded" not in outputs[0]["text"]
+    assert str(Path(sys.prefix)) not in path.read_text("utf-8")
+
+
+def test_lab_copies_the_notebooks_and_keeps_a_readers_edits(tmp_path):
+    assert book.lab_folder(None) == book.CHECKOUT / "notebooks"
+    edited = book.lab_folder(tmp_path) / "01_dtml/01_dtml.ipynb"
+    edited.write_text("mine")
+    assert len(list(book.lab_folder(tmp_path).rglob("*.ipynb"))) == len(NOTEBOOKS) == 5
+    assert edited.read_text() == "mine"

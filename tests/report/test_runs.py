@@ -1,0 +1,38 @@
+import pytest
+
+import stockrepro
+from stockrepro.data import simulate
+
+MARKET = simulate("reversal", stocks=5, days=200)
+
+
+class Mine:
+    def fit(self, market, split):
+        self.last_seen = market.times[-1]
+
+    def predict(self, market, times):
+        return stockrepro.to_table(-market.close.pct_change().loc[times])
+
+
+def test_any_object_with_fit_and_predict_gets_a_report(tmp_path):
+    model = Mine()
+    result = stockrepro.run(model, MARKET, out=tmp_path)
+    assert model.last_seen < stockrepro.Split.by_share(MARKET).test.start
+    assert "the forecasts beat" in result.verdict
+    assert {file.name for file in tmp_path.iterdir()} == {
+        "forecasts.csv",
+        "metrics.json",
+        "report.html",
+    }
+    assert "Mine on simulated-reversal" in (tmp_path / "report.html").read_text("utf-8")
+    with pytest.raises(stockrepro.UserError, match="overwrite=True"):
+        stockrepro.run(model, MARKET, out=tmp_path)
+
+
+def test_scores_for_training_bars_are_refused():
+    class ScoresEverything(Mine):
+        def predict(self, market, times):
+            return super().predict(market, market.times)
+
+    with pytest.raises(stockrepro.UserError, match="before the test period"):
+        stockrepro.run(ScoresEverything(), MARKET)

@@ -1,0 +1,139 @@
+import lzma
+from operator import methodcaller
+
+import numpy as np
+import pandas as pd
+import pytest
+import torch
+
+from stockrepro.errors import UserError
+from stockrepro.evaluation.intervals import Estimate
+from stockrepro.papers.dtml import DTML, features, network
+from stockrepro.study import Claim, execute
+from stockrepro.study.claims import COLUMNS, chance_note, grade, ledger
+from stockrepro.study.engine import Run
+from stockrepro.study.publish import publish, side_by_side, stale
+from stockrepro.study.records import Record, encode_table, read_published
+from stockrepro.study.store import Store
+from tests.study.toy import NETWORK, RULE, InProcess, study_of
+
+
+def finish(study, folder, **options):
+    workers = InProcess()
+    Run(study, Store(folder), **options).finish(workers)
+    return workers.ran
+
+
+def test_another_machine_carries_on_from_half_finished_records(tmp_path):
+    study = study_of(tmp_path, rule=(RULE, 2), net=(NETWORK, 1))
+    finish(study, tmp_path / "first", only="rule")
+    assert not study.published.exists()
+    assert publish(study, Store(tmp_path / "first")) == (2, 3)
+
+    assert [fit.model for fit in finish(study, tmp_path / "second")] == [DTML]
+    assert publish(study, Store(tmp_path / "second")) == (3, 3)
+
+    assert len(finish(study, tmp_path / "reader", fresh=True, only="rule")) == 2
+    table = side_by_side(study, Store(tmp_path / "reader"))
+    assert list(table.index) == ["rule"]
+    assert table.loc["rule", "yours"] == table.loc["rule", "published"] > 0
+
+
+@pytest.fixture
+def published(tmp_path):
+    study = study_of(tmp_path, net=(NETWORK, 1))
+    finish(study, tmp_path)
+    publish(study, Store(tmp_path))
+    execute._fingerprint.cache_clear()
+    yield study
+    execute._fingerprint.cache_clear()
+
+
+def test_a_refactor_leaves_the_records_fresh(published, monkeypatch):
+    monkeypatch.setattr(torch.Tensor, "tanh", lambda x: 2 * torch.sigmoid(2 * x) - 1)
+    assert stale(published) == []
+
+
+@pytest.mark.parametrize(
+    ("owner", "name", "value", "cause"),
+    [
+        (features, "TRENDS", (5, 10, 15, 20, 26, 30), "other numbers"),
+        (network.DTMLNetwork, "selective_penalty", lambda n: n.predict.bias.sum(), "other numbers"),
+        (DTML, "revision", 2, "no longer declares"),
+    ],
+)
+def test_a_change_of_numbers_makes_them_stale(published, monkeypatch, owner, name, value, cause):
+    monkeypatch.setattr(owner, name, value)
+    (reason,) = stale(published)
+    assert cause in reason
+
+
+def test_a_newer_format_is_refused(tmp_path):
+    (tmp_path / "records").write_bytes(lzma.compress(b'{"format": 99}'))
+    with pytest.raises(UserError, match="newer stockrepro"):
+        read_published(tmp_path / "records")
+
+
+def test_tables_survive_encoding():
+    days = pd.DatetimeIndex(["2020-01-02", "2020-01-03"], name="day")
+    table = pd.DataFrame(
+        {"n": [3, 4], "x": [0.125, np.nan], "gap": np.nan, "b": [True, False]}, days
+    )
+    record = Record("", "", {}, [], {}, None, "cpu", 0, "", {"t": encode_table(table)})
+    pd.testing.assert_frame_equal(Record.parse(record.to_json()).table("t"), table)
+
+
+BEATS, UNCLEAR, LOSES = (
+    Estimate(0.02, 0.01, 0.03),
+    Estimate(0.01, -0.01, 0.03),
+    Estimate(-2, -3, -1),
+)
+
+
+@pytest.mark.parametrize(
+    ("published", "setup", "better", "gain", "verdict"),
+    [
+        (0.57, "same data", "higher", BEATS, "reproduced"),
+        (0.50, "substitute", "higher", BEATS, "reproduced"),
+        (0.57, "same data", "higher", UNCLEAR, "matched"),
+        (0.57, "same market", "higher", LOSES, "inconclusive"),
+        (0.60, "same data", "higher", BEATS, "weaker"),
+        (0.60, "same data", "higher", UNCLEAR, "not reproduced"),
+        (0.60, "same data", "lower", BEATS, "reproduced"),
+        (0.50, "same data", "lower", BEATS, "weaker"),
+        (None, "substitute", "higher", BEATS, "reproduced"),
+        (None, "substitute", "higher", UNCLEAR, "inconclusive"),
+        (None, "substitute", "higher", LOSES, "not reproduced"),
+    ],
+)
+def test_the_grading_rule(published, setup, better, gain, verdict):
+    claim = Claim("", "", published, setup, None, better=better)
+    assert grade(claim, Estimate(0.56, 0.54, 0.58), gain) == verdict
+
+
+def test_the_ledger(tmp_path):
+    accuracy = methodcaller("compare", "net", "accuracy")
+    claims = [
+        Claim("fixed days", "Table 1", 0.99, "same data", accuracy),
+        Claim("other days", "Table 1", 0.99, "same market", accuracy),
+        Claim(
+            "against itself",
+            "Table 1",
+            None,
+            "same data",
+            methodcaller("versus", "net", "net", "accuracy"),
+        ),
+        Claim(
+            "unfinished", "Table 1", 0.5, "same data", methodcaller("compare", "rule", "accuracy")
+        ),
+        Claim("no data", "Table 2", 0.5, "same data", None, "needs tweets"),
+    ]
+    study = study_of(tmp_path, claims, net=(NETWORK, 5), rule=(RULE, 1))
+    finish(study, tmp_path, only="net")
+    rows = ledger(study, study.results(Store(tmp_path)))
+    assert list(rows) == COLUMNS
+    assert rows["verdict"].tolist() == ["not reproduced"] * 3 + ["not tested"] * 2
+    ours = accuracy(study.results(Store(tmp_path))).ours
+    assert list(rows["low"][:2]) == [ours.estimate(over_days).low for over_days in (False, True)]
+    assert "0 of its 1 fits" in rows["setup"][3] and "needs tweets" in rows["setup"][4]
+    assert "0 of the 3 graded" in chance_note(rows["verdict"])
