@@ -134,10 +134,10 @@ class Market:
     def digest(self) -> str:
         """A hash of the content, in single precision so that machines agree on it."""
         content = hashlib.sha256()
-        for _, table in sorted(self.tables().items()):
+        for name, table in sorted(self.tables().items()):
             content.update("\0".join(table.columns).encode())
             content.update(table.index.as_unit("us").asi8.tobytes())
-            if table is self.sectors:
+            if name == "sectors":
                 content.update(table.to_csv(lineterminator="\n").encode())
             else:
                 content.update(np.nan_to_num(table.to_numpy(np.float32), nan=-1).tobytes())

@@ -14,9 +14,8 @@ class Settings:
     def __post_init__(self) -> None:
         for field in fields(self):
             given = getattr(self, field.name)
-            adapter: TypeAdapter[Any] = TypeAdapter(
-                field.type, config=ConfigDict(allow_inf_nan=False)
-            )
+            annotation: Any = field.type
+            adapter = TypeAdapter(annotation, config=ConfigDict(allow_inf_nan=False))
             try:
                 object.__setattr__(self, field.name, adapter.validate_python(given))
             except ValidationError as error:

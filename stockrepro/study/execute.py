@@ -77,7 +77,8 @@ def fingerprint(fit: Fit) -> list[float]:
         for name, value in fit.model.sizes["quick"].items()
         if isinstance(value, int)
     }
-    return _fingerprint(fit.model, replace(fit.settings, **tiny), fit.target)
+    kind: type = fit.model
+    return _fingerprint(kind, replace(fit.settings, **tiny), fit.target)
 
 
 def library_versions() -> dict[str, str]:

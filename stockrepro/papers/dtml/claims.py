@@ -57,10 +57,10 @@ def _claims() -> list[Claim]:
 
     for data, (*_, setup, note) in TABLE_1.items():
         measure = ask("compare", f"{data}/dtml", RETURN_OVER_INDEX)
-        text, published = ("annual return", 0.444) if data == "ni225" else ("beats the index", None)
+        text, value = ("annual return", 0.444) if data == "ni225" else ("beats the index", None)
         note = f"{note}; no costs, fills at the close"
         claims.append(
-            Claim(f"{data}: top three, {text}", "Figure 1", published, setup, measure, note)
+            Claim(f"{data}: top three, {text}", "Figure 1", value, setup, measure, note)
         )
 
     for arm, text in (("dtml", "with the dead band"), ("no dead band", "with no dead band")):

@@ -126,8 +126,8 @@ class DTML(NeuralModel):
         scores = torch.full_like(panel.labels, torch.nan)
         if days:
             scores[days.start : days.stop] = self._logits(panel, days).sigmoid()
-        scores = scores.where(panel.present, torch.nan).cpu().double().numpy()
-        return pd.DataFrame(scores, panel.times, market.symbols).loc[times]
+        grid = scores.where(panel.present, torch.nan).cpu().double().numpy()
+        return pd.DataFrame(grid, panel.times, market.symbols).loc[times]
 
     @torch.no_grad()
     def stock_attention(

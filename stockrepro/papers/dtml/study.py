@@ -113,8 +113,8 @@ def _add_baselines(plan: Plan, data: str, seeds: int) -> None:
 
 
 def _fit(model: type[Model], settings: Any, data: str, **others: Any) -> Fit:
-    others = {"split": SPLITS[data], "target": LABEL, "portfolios": probes.TOP_THREE} | others
-    return Fit(model, settings, data, **others)
+    usual = Fit(model, settings, data, SPLITS[data], target=LABEL, portfolios=probes.TOP_THREE)
+    return replace(usual, **others)
 
 
 def _refits(model: type[Model], settings: Any) -> list[Fit]:

@@ -1,5 +1,7 @@
 """THGNN's graph, and its figures 4 and 5."""
 
+from typing import Any
+
 import numpy as np
 import pandas as pd
 from matplotlib.collections import LineCollection
@@ -61,7 +63,7 @@ def attention_maps(table: pd.DataFrame, market: Market) -> tuple[Figure, str]:
         groups = linked.groupby([_bins(linked["degree"]), _bins(100 * linked["return"])])
         learned, uniform = (groups[name].mean().unstack() for name in ("learned", "uniform"))
         scale = LogNorm(0.99 * uniform.min(axis=None), 1.01 * uniform.max(axis=None))
-        panels = {
+        panels: dict[str, tuple[pd.DataFrame, dict[str, Any]]] = {
             f"{relation}: learned": (learned, {"norm": scale}),
             "if uniform": (uniform, {"norm": scale}),
             "learned ÷ uniform": (learned / uniform, {"norm": CenteredNorm(1), "cmap": "PuOr_r"}),
@@ -74,7 +76,8 @@ def attention_maps(table: pd.DataFrame, market: Market) -> tuple[Figure, str]:
             bar = figure.colorbar(image, format="{x:.3f}")
             bar.ax.tick_params(labelsize=7)
             if colours["norm"] is scale:
-                bar.set_ticks(np.geomspace(scale.vmin or 0, scale.vmax or 1, 4))
+                lowest, highest = image.get_clim()
+                bar.set_ticks(list(np.geomspace(lowest, highest, 4)))
                 bar.ax.yaxis.set_minor_formatter(NullFormatter())
         row[0].set(ylabel="degree")
     return figure, (
