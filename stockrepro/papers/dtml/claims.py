@@ -59,9 +59,7 @@ def _claims() -> list[Claim]:
         measure = ask("compare", f"{data}/dtml", RETURN_OVER_INDEX)
         text, value = ("annual return", 0.444) if data == "ni225" else ("beats the index", None)
         note = f"{note}; no costs, fills at the close"
-        claims.append(
-            Claim(f"{data}: top three, {text}", "Figure 1", value, setup, measure, note)
-        )
+        claims.append(Claim(f"{data}: top three, {text}", "Figure 1", value, setup, measure, note))
 
     for arm, text in (("dtml", "with the dead band"), ("no dead band", "with no dead band")):
         measure = ask("compare", f"kospi/{arm}", "accuracy")

@@ -48,18 +48,19 @@ class SlidingLSTM(nn.Module):
         self.from_state = nn.Linear(hidden, 4 * hidden, bias=False)
 
     def forward(self, inputs: Tensor) -> Tensor:
-        projected = self.from_input(inputs)  # [span, stock, 4 * hidden]
+        by_day = self.from_input(inputs).unbind()  # span times [stock, 4 * hidden]
         days = len(inputs) - self.window + 1
         states: list[Tensor] = []
         cell = inputs.new_zeros(())
         for step in range(self.window):
-            gates = projected[step : step + days]  # a view: this step of every window
+            gates = torch.cat(by_day[step : step + days])  # this step of every window
             if states:
-                gates = gates + self.from_state(states[-1])
+                gates.addmm_(states[-1], self.from_state.weight.T)
             write, keep, candidate, show = gates.chunk(4, dim=-1)
-            cell = torch.addcmul(keep.sigmoid() * cell, write.sigmoid(), candidate.tanh())
+            candidate = 2 * (2 * candidate).sigmoid() - 1  # tanh, which is slower on a CPU
+            cell = torch.addcmul(keep.sigmoid() * cell, write.sigmoid(), candidate)
             states.append(show.sigmoid() * cell.tanh())
-        return torch.stack(states)  # [step, day, stock, hidden]
+        return torch.stack(states).unflatten(1, (days, -1))  # [step, day, stock, hidden]
 
 
 class AttentiveContext(nn.Module):

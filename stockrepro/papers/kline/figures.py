@@ -65,6 +65,7 @@ def examples(market: Market, patterns: Sequence[str]) -> tuple[Figure, str]:
         axes.use_sticky_edges = False
         axes.bar(places, body, 0.6, shown["open"], color=colours, edgecolor=colours)
         call = "rise" if calls[pattern].iloc[last] > 0 else "fall"
+        axes.set_xticks(places[::2])
         axes.set(title=f"{name}: {call}", xlabel="bars from the signal", ylabel="price")
     return figure, (
         "Blue candles closed above their open, and red ones below. Each pattern ends on the shaded "
