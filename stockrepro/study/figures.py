@@ -7,6 +7,7 @@ from matplotlib.figure import Figure
 
 from stockrepro.charts import BLUE, GREY, RED, canvas, chart
 from stockrepro.evaluation.intervals import Comparison
+from stockrepro.study.plan import Plan
 
 
 def estimates(comparisons: Mapping[str, Comparison]) -> pd.DataFrame:
@@ -20,6 +21,12 @@ def estimates(comparisons: Mapping[str, Comparison]) -> pd.DataFrame:
         for name, comparison in comparisons.items()
     }
     return pd.DataFrame.from_dict(rows, orient="index")
+
+
+def controls(study: Plan) -> pd.DataFrame:
+    """Accuracy on the study's simulated markets."""
+    arms = [arm for arm in study.arms if arm.startswith("simulated")]
+    return estimates({arm: study.compare(arm, "accuracy") for arm in arms})
 
 
 @chart

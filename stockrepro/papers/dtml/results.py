@@ -118,3 +118,12 @@ def leaders_found(study: Plan, sectors: int = 4) -> pd.DataFrame:
             "share whose top stock is their own leader": (seeds.argmax(-1) == leader).mean(),
         }
     return pd.DataFrame(rows)
+
+
+def korea(study: Plan) -> pd.DataFrame:
+    rows = {
+        "dead band in training and test": study.compare("kospi/dtml", "accuracy"),
+        "dead band in training only": study.compare("kospi/dtml", "accuracy on every move"),
+        "no dead band": study.compare("kospi/no dead band", "accuracy"),
+    }
+    return estimates(rows)

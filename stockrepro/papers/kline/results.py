@@ -89,8 +89,3 @@ def persistence(study: Plan) -> pd.DataFrame:
         "return in 2016-20, bp": late["mean return"] / BASIS_POINT,
     }
     return pd.DataFrame(columns).loc[winning_patterns(early, TreeSettings(patterns=len(early)))]
-
-
-def controls(study: Plan) -> pd.DataFrame:
-    arms = [arm for arm in study.arms if arm.startswith("simulated")]
-    return estimates({arm: study.compare(arm, "accuracy") for arm in arms})
