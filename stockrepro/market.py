@@ -222,3 +222,12 @@ class Market:
     def _map(self, change: Callable[[pd.DataFrame], pd.DataFrame], **others: Any) -> Market:
         grids = {name: change(grid) for name, grid in self.tables().items() if name in GRIDS}
         return replace(self, **grids, **others)
+
+
+def require_market(given: object) -> Market:
+    if not isinstance(given, Market):
+        raise UserError(
+            f"This needs a Market, not a {type(given).__name__}. "
+            "Get one from `load(name)` or from `read_prices(source).market`."
+        )
+    return given

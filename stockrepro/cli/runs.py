@@ -11,9 +11,8 @@ from stockrepro.cli.reading import with_read_options
 from stockrepro.errors import UserError
 
 if TYPE_CHECKING:
-    from stockrepro.data.files import ReadOptions
+    from stockrepro.data.files import Reading, ReadOptions
     from stockrepro.evaluation import Evaluation
-    from stockrepro.market import Market
 
 Data = Annotated[str, Option(metavar="SET|PATH", help="A data set, a price file or a folder.")]
 Index = Annotated[Path | None, Option(help="Prices of the market index.")]
@@ -46,25 +45,31 @@ def run(
 ) -> None:
     """Train a model, test it, and write its forecasts, metrics, report and weights."""
     from stockrepro import papers
+    from stockrepro.evaluation import Split
     from stockrepro.learning.neural import choose_device
+    from stockrepro.learning.settings import assigned
     from stockrepro.report import runs
 
     kind = papers.model(model)
-    settings = kind.sized("quick" if quick else size).changed(changes or [])
+    settings = kind.sized("quick" if quick else size)
+    settings, target = assigned(settings, kind.usual_target, changes or [])
     choose_device(device)
     if out:
         runs.require_free(out, overwrite)
-    market, notes, public = _market(data, index, options)
-    typer.echo(market)
+    reading = _read(data, index, options)
+    market, notes = reading.market, reading.notes
+    named_split = papers.published_split(kind, market.name) if _is_named(data) else None
+    split = named_split or Split.by_share(market)
+    typer.echo(f"{market}. The test starts on {split.test.start:%Y-%m-%d}.")
     if settings != kind.defaults:
         changed = [f"{k}={v}" for k, v in vars(settings).items() if v != getattr(kind.defaults, k)]
         notes.append(f"Unlike the paper's settings: {', '.join(changed)}.")
     _warn(notes)
     out = out or runs.new_folder(kind.name, market.name)
     result = runs.run(
-        kind(settings, seed=seed, device=device, progress=True),
+        kind(settings, target=target, seed=seed, device=device, progress=True),
         market,
-        papers.published_split(kind, market.name) if public else None,
+        split,
         out,
         overwrite=overwrite,
         notes=notes,
@@ -86,9 +91,10 @@ def predict(
     from stockrepro.report.runs import as_csv
 
     model = open_run(folder, device)
-    market, notes, _ = _market(data, index, options)
-    ranking, differences = rank_newest(model, market)
-    _warn([*notes, *differences])
+    reading = _read(data, index, options)
+    ranking, differences = rank_newest(model, reading.market)
+    unfinished = ["The newest resampled bar is taken as finished, though the prices may end in it."]
+    _warn([*reading.notes, *differences, *(unfinished if options.resample else [])])
     typer.echo(as_csv(ranking).encode(), nl=False)
 
 
@@ -101,6 +107,9 @@ def evaluate(
     kind: Annotated[
         Literal["rank", "probability", "return"], Option(help="What a score is.")
     ] = "rank",
+    scores_stamped: Annotated[
+        Literal["start", "end"] | None, Option(help="Which end of a bar a score's time marks.")
+    ] = None,
     top: Top = None,
     fill: Fill = "open",
     cost: Cost = 20,
@@ -109,22 +118,27 @@ def evaluate(
 ) -> None:
     """Judge forecasts made elsewhere. `time` is the last bar that each forecast saw."""
     from stockrepro import evaluation
-    from stockrepro.data import NAMES
-    from stockrepro.data.files import ReadOptions, read_scores
+    from stockrepro.data.files import ReadOptions, on_bars, read_scores
     from stockrepro.report import runs
 
     out = out or runs.new_folder(scores.stem)
     runs.require_free(out, overwrite)
     of_prices = {field: name for field, name in options.columns.items() if field != "score"}
     of_scores = {field: name for field, name in options.columns.items() if field == "score"}
-    if data.lower() in NAMES:  # then every reading option is about the scores
+    if _is_named(data):  # then every reading option is about the scores
         table, options = read_scores(scores, options), ReadOptions()
     else:
         table = read_scores(scores, replace(options, columns=of_scores, table=None))
         options = replace(options, columns=of_prices)
-    market, notes, _ = _market(data, index, options)
-    result = evaluation.evaluate(table, market, kind=kind, **_trading(top, fill, cost))
-    notes += table.attrs["notes"]
+    reading = _read(data, index, options)
+    table = on_bars(table, reading, scores_stamped)
+    result = evaluation.evaluate(table, reading.market, kind=kind, **_trading(top, fill, cost))
+    notes = [*reading.notes, *table.attrs["notes"]]
+    if gaps := (result.scores.count(axis=1) == 0).sum():
+        notes.append(
+            f"{gaps:,} bars have no scores. The portfolio holds on through them, but accuracy and "
+            "correlation look only at the one bar after each score."
+        )
     if unused := table["score"].count() - result.scores.count().sum():
         notes.append(f"{unused:,} scores are left out: their symbols were not traded members then.")
     notes.append("These scores were made elsewhere, so nothing here checked them for look-ahead.")
@@ -133,28 +147,31 @@ def evaluate(
     _conclude(result, out)
 
 
-def _market(
-    data: str, index: Path | None, options: "ReadOptions"
-) -> tuple["Market", list[str], bool]:
-    """The market, what there is to say of it, and whether it is a named set."""
-    from stockrepro.data import NAMES, load
-    from stockrepro.data.files import ReadOptions, read_prices
+def _is_named(data: str) -> bool:
+    from stockrepro.data import NAMES
 
-    if data.lower() in NAMES:
-        if Path(data).exists():
-            _warn([f"Using the data set {data}. For your own file or folder, write ./{data}"])
-        if index or options != ReadOptions():
-            raise UserError(f"--index and the reading options are for your own files, not {data}.")
-        simulated = ["This market is SIMULATED."] if data.lower().startswith("simulated") else []
-        return load(data.lower()), simulated, True
-    if not Path(data).exists():
-        raise UserError(f"{data} is no file, folder or data set. The sets: {', '.join(NAMES)}.")
-    reading = read_prices(Path(data), index, options)
-    return reading.market, list(reading.notes), False
+    return data.lower() in NAMES
+
+
+def _read(data: str, index: Path | None, options: "ReadOptions") -> "Reading":
+    from stockrepro.data import NAMES, load
+    from stockrepro.data.files import Reading, ReadOptions, read_prices
+
+    if not _is_named(data):
+        if not Path(data).exists():
+            raise UserError(f"{data} is no file, folder or data set. The sets: {', '.join(NAMES)}.")
+        return read_prices(Path(data), index, options)
+    if Path(data).exists():
+        _warn([f"Using the data set {data}. For your own file or folder, write ./{data}"])
+    if index or options != ReadOptions():
+        raise UserError(f"--index and the reading options are for your own files, not {data}.")
+    simulated = data.lower().startswith("simulated")
+    return Reading(load(data.lower()), ["This market is SIMULATED."] if simulated else [])
 
 
 def _trading(top: int | None, fill: str, cost: float) -> dict[str, Any]:
-    from stockrepro.evaluation.summary import BASIS_POINT, BUY_COST, SELL_COST
+    from stockrepro.evaluation.backtest import BASIS_POINT
+    from stockrepro.evaluation.summary import BUY_COST, SELL_COST
 
     scale = cost * BASIS_POINT / (BUY_COST + SELL_COST)
     return {"hold": top, "fill": fill, "buy_cost": scale * BUY_COST, "sell_cost": scale * SELL_COST}

@@ -24,6 +24,7 @@ def study(
     dry_run: Annotated[bool, Option("--dry-run", help="List what remains.")] = False,
     compare: Annotated[bool, Option("--compare", help="Show your fits beside ours.")] = False,
     publish: Annotated[bool, Option("--publish", help="Put your fits in the records.")] = False,
+    force: Annotated[bool, Option("--force", help="Publish even if fits are dropped.")] = False,
     device: Annotated[str | None, Option(help="A torch device. [default: a GPU, if any]")] = None,
 ) -> None:
     """Run, or resume, the fits behind a chapter's tables."""
@@ -42,7 +43,7 @@ def study(
     if publish:
         if full or dry_run:
             raise UserError("--publish can't be combined with --full or --dry-run.")
-        done, declared = publishing.publish(chosen, own)
+        done, declared = publishing.publish(chosen, own, force)
         return typer.echo(f"{chosen.published} now holds {done} of {declared} fits.")
 
     run = Run(chosen, own, full=full, fresh=fresh, only=only, device=device, say=typer.echo)

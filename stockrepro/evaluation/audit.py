@@ -1,7 +1,9 @@
 """Does a model see the future? Rewrite the future, and see whether the past moves."""
 
+import copy
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from typing import Any, cast
 
 import numpy as np
 import pandas as pd
@@ -9,7 +11,7 @@ import pandas as pd
 from stockrepro.errors import UserError
 from stockrepro.evaluation.forecasts import Forecaster
 from stockrepro.evaluation.splits import Split
-from stockrepro.market import PRICES, Market
+from stockrepro.market import PRICES, Market, require_market
 
 TOLERANCE = 1e-6  # as a share of the largest score: single precision, summed in another order
 
@@ -23,6 +25,7 @@ class Leak:
     before: float
     after: float
     rewritten_after: pd.Timestamp
+    through_fit: bool = False
 
     def __str__(self) -> str:
         before, after = (
@@ -31,11 +34,13 @@ class Leak:
         return (
             f"Look-ahead: the score of {self.symbol} at {self.time} went from {before} to {after} "
             f"when only the bars after {self.rewritten_after} were changed."
+        ) + self.through_fit * (
+            " The leak is in `fit`, which uses bars past its split. `run` withholds them."
         )
 
 
 def audit(
-    make_model: Callable[[], Forecaster],
+    model: Forecaster | Callable[[], Forecaster],
     market: Market,
     split: Split | None = None,
     cuts: int = 3,
@@ -43,23 +48,26 @@ def audit(
 ) -> Leak | None:
     """Refit a fresh model with everything after a test bar replaced, for `cuts` such bars.
 
-    Returns the first score up to that bar that changed, or None. The model is handed the whole
-    market, test period included. Data that it reads from anywhere else can't be audited.
+    `model` is an unfitted model, or a class or function that makes one. Returns the first score
+    up to that bar that changed, or None. `fit` is handed the whole market, test period included,
+    to see whether it respects the split. Data read from anywhere else can't be audited.
     """
-    split = split or Split.by_share(market)
+    split = split or Split.by_share(require_market(market))
     times = split.test.decisions(market)
+    ready_made = hasattr(model, "fit") and not isinstance(model, type)
 
-    def scores(world: Market) -> pd.Series:
-        model = make_model()
-        model.fit(world, split)
-        return model.predict(world, times).set_index(["time", "symbol"])["score"].dropna()
+    def scores(world: Market, withheld: bool = False) -> pd.Series:
+        fresh: Any = copy.deepcopy(model) if ready_made else cast(Any, model)()
+        fresh.fit(world.before(split.test.start) if withheld else world, split)
+        return fresh.predict(world, times).set_index(["time", "symbol"])["score"].dropna()
 
     original = scores(market)
     if original.empty:
         raise UserError("The model made no forecasts for the test period, so none can be audited.")
     random = np.random.default_rng(seed)
     for cut in times[np.linspace(0, len(times) - 1, cuts).astype(int)]:
-        leak = _first_change(original, scores(rewrite_future(market, cut, random)), cut)
+        rewritten = rewrite_future(market, cut, random)
+        leak = _first_change(original, scores(rewritten), cut)
         if leak is None:
             continue
         if _first_change(original, scores(market), cut):
@@ -67,7 +75,8 @@ def audit(
                 "The model gives different scores on the same data, so it can't be audited. "
                 "Fix its random seed."
             )
-        return leak
+        beyond_fit = _first_change(scores(market, True), scores(rewritten, True), cut)
+        return replace(leak, through_fit=beyond_fit is None)
     return None
 
 

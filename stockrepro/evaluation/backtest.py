@@ -1,15 +1,17 @@
 """What trading on the scores would have earned."""
 
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, get_args
 
 import numpy as np
 import pandas as pd
 
+from stockrepro.errors import UserError
 from stockrepro.evaluation.forecasts import Kind, says_up
 from stockrepro.market import Market
 
 Fill = Literal["close", "open"]
+BASIS_POINT = 1e-4
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,14 @@ class Portfolio:
     hold: int | Literal["rising", "all"] = 3
     fill: Fill = "open"
     blocking: bool = True
+
+    def __post_init__(self) -> None:
+        if self.fill not in get_args(Fill):
+            raise UserError(f"Orders fill at the 'open' or the 'close', not the {self.fill!r}.")
+        if self.hold not in ("rising", "all") and not (
+            isinstance(self.hold, int) and self.hold > 0
+        ):
+            raise UserError(f"A portfolio holds a whole number of symbols, not {self.hold!r}.")
 
     @property
     def name(self) -> str:
@@ -49,7 +59,8 @@ def backtest(
     """By time of decision: the `gross` return, and the shares of capital `bought` and `sold`.
 
     `scores` is a grid from `to_grid`. An order that is blocked leaves its money in cash, and a
-    stock that leaves the data is sold at its last price.
+    stock that leaves the data is sold at its last price. After a bar with no scores at all, the
+    holdings stay as they are.
     """
     fills = market.times.get_indexer(scores.index) + (portfolio.fill == "open")
     fills = fills[fills + 1 < len(market.times)]
@@ -57,6 +68,8 @@ def backtest(
     returns = (prices.shift(-1) / prices - 1).fillna(0).to_numpy()[fills]
     can_buy, can_sell = (side.to_numpy()[fills] for side in _tradable(market, portfolio.blocking))
     wanted = portfolio.weights(scores, kind).to_numpy()
+    has_forecast = scores.notna().any(axis=1).to_numpy()[: len(fills), None]
+    can_buy, can_sell = can_buy & has_forecast, can_sell & has_forecast
 
     held = np.zeros(len(market.symbols))
     ledger = np.zeros((len(fills), 3))

@@ -17,7 +17,7 @@ from scipy.special import stdtrit
 from stockrepro.evaluation.metrics import Metric, Statistic
 
 RESAMPLES = 2000
-FEWEST_DAYS = 5
+FEWEST_DAYS, FEWEST_MOVES = 5, 30
 
 
 @dataclass(frozen=True)

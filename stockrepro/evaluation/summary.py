@@ -1,4 +1,4 @@
-"""One set of forecasts, judged: metrics, a portfolio and a plain verdict."""
+"""One set of forecasts, judged: its metrics and its portfolio."""
 
 from dataclasses import dataclass, replace
 from functools import cached_property
@@ -8,8 +8,9 @@ import numpy as np
 import pandas as pd
 
 from stockrepro.errors import UserError
-from stockrepro.evaluation import metrics
+from stockrepro.evaluation import metrics, verdict
 from stockrepro.evaluation.backtest import (
+    BASIS_POINT,
     Fill,
     Portfolio,
     backtest,
@@ -18,12 +19,11 @@ from stockrepro.evaluation.backtest import (
     performance,
 )
 from stockrepro.evaluation.forecasts import Kind, to_grid
-from stockrepro.evaluation.intervals import FEWEST_DAYS, compare
+from stockrepro.evaluation.intervals import FEWEST_DAYS, FEWEST_MOVES, compare
 from stockrepro.evaluation.tally import FEWEST_TO_RANK, tally
 from stockrepro.evaluation.targets import Direction, Target
-from stockrepro.market import Market
+from stockrepro.market import Market, require_market
 
-BASIS_POINT = 1e-4
 BUY_COST, SELL_COST = 5 * BASIS_POINT, 15 * BASIS_POINT  # as in Qlib's benchmarks
 
 
@@ -60,9 +60,12 @@ class Evaluation:
                 **vars(comparison.ours.estimate()),
                 "naive": comparison.naive.estimate().value,
                 "naive rule": metric.naive_rule,
-                "beats naive": comparison.beats_naive,
+                "beats naive": comparison.beats_naive and self.enough,
             }
-        return pd.DataFrame.from_dict(rows, orient="index")
+        table = pd.DataFrame.from_dict(rows, orient="index")
+        shares = table.index.str.startswith(("accuracy", "DPA"))
+        table.loc[shares, ["low", "high"]] = table.loc[shares, ["low", "high"]].clip(0, 1)
+        return table
 
     @cached_property
     def trades(self) -> dict[str, pd.DataFrame]:
@@ -102,54 +105,17 @@ class Evaluation:
         return lead / extra_trading if extra_trading > 0 else np.inf
 
     @property
-    def verdict(self) -> str:
-        if len(self.tally) < FEWEST_DAYS:
-            return self.skill
-        return " ".join([self.skill, self._profit(), *self._undefined()])
+    def judged(self) -> pd.Series:
+        """How many labelled moves each day has."""
+        return self.tally[list(metrics.OUTCOMES)].sum(axis=1)
 
     @property
-    def skill(self) -> str:
-        """The verdict's first sentence."""
-        if len(self.tally) < FEWEST_DAYS:
-            return (
-                f"No verdict: the test covers {len(self.tally)} of the {FEWEST_DAYS} days "
-                "that are the least needed to tell skill from luck."
-            )
-        rivals = {"probability": ["accuracy"], "return": ["accuracy", "DPA without ties"]}
-        names = rivals.get(self.kind, ["rank correlation"])
-        # A forecast of the return has two naive rivals, and is judged by the harder one.
-        name = max(names, key=lambda name: self.metrics.loc[name, "naive"])
-        row = self.metrics.loc[name]
-        if np.isnan(row["value"]):
-            return f"The forecasts have no {name}, so nothing shows that they beat chance."
-        outcome = "beat" if row["beats naive"] else "do not beat"
-        if row["value"] > row["naive"] and not row["beats naive"]:
-            outcome = "can't be told from"
-        return (
-            f"Over {len(self.tally):,} test days, the forecasts {outcome} the naive baseline: "
-            f"{name} is {row['value']:.3f} (95% interval {row['low']:.3f} to {row['high']:.3f}), "
-            f"against {row['naive']:.3f} for “{row['naive rule']}”."
-        )
+    def enough(self) -> bool:
+        return (self.judged > 0).sum() >= FEWEST_DAYS and self.judged.sum() >= FEWEST_MOVES
 
-    def _profit(self) -> str:
-        if self.break_even_cost == 0:
-            return "The portfolio earns no more than equal weight, even before costs."
-        sure = self.metrics.loc["ARR before costs", "beats naive"]
-        lead = "beats equal weight" if sure else "is ahead of equal weight, but within luck,"
-        if np.isinf(self.break_even_cost):
-            return f"The portfolio {lead} and trades less."
-        return (
-            f"The portfolio {lead} before costs. The lead is gone at "
-            f"{self.break_even_cost / BASIS_POINT:.1f} basis points a round trip."
-        )
-
-    def _undefined(self) -> list[str]:
-        calls = self.tally[list(metrics.OUTCOMES)].sum()
-        return [
-            f"The model always says “{other}”, so it has no MCC."
-            for side, other in (("up", "down"), ("down", "up"))
-            if calls[f"true_{side}"] + calls[f"false_{side}"] == 0 < calls.sum()
-        ]
+    @property
+    def verdict(self) -> str:
+        return verdict.whole(self)
 
 
 def evaluate(
@@ -169,7 +135,7 @@ def evaluate(
     """
     if kind not in get_args(Kind):
         raise UserError(f"A kind of score is one of {', '.join(get_args(Kind))}, not {kind!r}.")
-    scores = to_grid(forecasts, market)
+    scores = to_grid(forecasts, require_market(market))
     crowds = scores.count(axis=1)
     crowd = crowds.max()
     if kind == "rank" and crowd < FEWEST_TO_RANK:
@@ -182,7 +148,8 @@ def evaluate(
     if scores.index[0] >= market.times[-2:][0]:
         raise UserError("The forecasts are all for the last two bars: too few to judge.")
     tenth = max(1, round(crowds[crowds > 0].median() / 10))
-    portfolio = Portfolio(hold or (tenth if crowd >= FEWEST_TO_RANK else "rising"), fill)
+    portfolio = Portfolio(tenth if crowd >= FEWEST_TO_RANK else "rising", fill)
+    portfolio = portfolio if hold is None else Portfolio(hold, fill)
     return Evaluation(scores, market, target or Direction(), kind, portfolio, buy_cost, sell_cost)
 
 

@@ -47,8 +47,9 @@ def tally(
 
     predicted = market.times.to_series().shift(-1).loc[scores.index]
     day = predicted.dt.normalize().rename("day")
-    # Days between one rolling window's forecasts and the next are no evidence either way.
-    return sums.astype(float).groupby(day.where(day.isin(day[scores.notna().any(axis=1)]))).sum()
+    # A day with no forecast is no new evidence: its returns belong to the last day that had one.
+    day = day.where(day.isin(day[scores.notna().any(axis=1)])).ffill().where(day.notna())
+    return sums.astype(float).groupby(day).sum()
 
 
 def rank_correlation(scores: pd.DataFrame, returns: pd.DataFrame) -> pd.Series:

@@ -8,6 +8,7 @@ from typing import Literal
 import numpy as np
 import pandas as pd
 
+from stockrepro.errors import UserError
 from stockrepro.evaluation.splits import Period
 from stockrepro.market import Market
 
@@ -58,6 +59,10 @@ class Direction(Target):
     down: float = 0.0
     up: float = 0.0
 
+    def __post_init__(self) -> None:
+        if self.down > self.up:
+            raise UserError(f"down ({self.down}) can't be above up ({self.up}).")
+
     def labels(self, market: Market) -> pd.DataFrame:
         returns = self.returns(market)
         return _label(up=returns >= self.up, down=returns <= self.down)
@@ -69,6 +74,10 @@ class Quantiles(Target):
 
     down: float = 0.2
     up: float = 0.8
+
+    def __post_init__(self) -> None:
+        if not 0 <= self.down <= self.up <= 1:
+            raise UserError("down and up are quantiles: between 0 and 1, and in that order.")
 
     def labels(self, market: Market) -> pd.DataFrame:
         raise ValueError("Quantiles have no cut-offs until they are settled on a training period.")

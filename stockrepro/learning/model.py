@@ -43,7 +43,7 @@ class Model:
         self.target = self.declared_target = target or self.usual_target
         self.seed, self.device, self.progress = seed, device, progress
         self.symbols: list[str] = []
-        self.bar_seconds = 0.0
+        self.bar_seconds, self.trained_revision = 0.0, self.revision
         self.extras: dict[str, bool] = {}  # which optional data it was trained with
         self.history = pd.DataFrame()
         self.watch: Callable[[], dict[str, float]] = dict  # adds to the history after each epoch
@@ -83,6 +83,17 @@ class Model:
         """[time, symbol], with NaN where a symbol has too little history."""
         raise NotImplementedError
 
+    def caveats(self, market: Market) -> list[str]:
+        """Reasons why scores for this market may not be what training would lead one to expect."""
+        notes = []
+        if self.trained_revision != self.revision:
+            notes.append(f"An earlier {self.name} trained this run, so its scores may differ now.")
+        for extra, had in self.extras.items():
+            if had != (getattr(market, extra) is not None):
+                where = "the training data but not here" if had else "these prices only"
+                notes.append(f"The {extra} is in {where}. That matters to a model that reads it.")
+        return notes
+
     def state(self) -> dict[str, np.ndarray]:
         """All that `learn` found, as numeric arrays."""
         return {}
@@ -99,7 +110,8 @@ class Model:
         ]
         if parts[0].isna().all(axis=None):
             raise UserError(
-                f"{market.name} has no labelled move to train on. Do its prices change?"
+                f"No training move of {market.name} has a label under {self.target}. If its moves "
+                "are small, narrow the dead band: --set down=0 --set up=0."
             )
         return pd.concat(parts).reindex(market.times)
 

@@ -54,7 +54,7 @@ def unpack(folder: Path, models: Mapping[str, type[Model]], device: str | None =
         settings = replace(kind.defaults, **saved["settings"])
         model = kind(settings, target=target, seed=saved["seed"], device=device)
         model.symbols, model.bar_seconds = saved["symbols"], saved["bar_seconds"]
-        model.extras = saved["extras"]
+        model.extras, model.trained_revision = saved["extras"], saved["revision"]
         model.restore(safetensors.numpy.load((folder / WEIGHTS).read_bytes()))
     except (ValueError, KeyError, TypeError, RuntimeError, safetensors.SafetensorError) as error:
         raise UserError(f"The model in {folder} is damaged: {error!r}") from error

@@ -2,36 +2,47 @@
 
 from collections.abc import Iterable
 from dataclasses import dataclass, fields, replace
-from typing import Any, Self
+from typing import Any
 
 from pydantic import ConfigDict, TypeAdapter, ValidationError
 
 from stockrepro.errors import UserError
+from stockrepro.evaluation import Target
 
 
 @dataclass(frozen=True)
 class Settings:
     def __post_init__(self) -> None:
         for field in fields(self):
-            given = getattr(self, field.name)
-            annotation: Any = field.type
-            adapter = TypeAdapter(annotation, config=ConfigDict(allow_inf_nan=False))
-            try:
-                object.__setattr__(self, field.name, adapter.validate_python(given))
-            except ValidationError as error:
-                reason = error.errors()[0]["msg"]
-                raise UserError(f"{field.name} can't be {given!r}. {reason}.") from None
+            value = _parsed(field.name, field.type, getattr(self, field.name))
+            object.__setattr__(self, field.name, value)
 
-    def changed(self, assignments: Iterable[str]) -> Self:
-        """A copy with each `name=value` applied."""
-        names = [field.name for field in fields(self)]
-        changes = {}
-        for assignment in assignments:
-            name, equals, value = (part.strip() for part in assignment.partition("="))
-            if not equals:
-                raise UserError(f"Write a setting as name=value, not as {assignment!r}.")
-            if name not in names:
-                known = f"Choose from {', '.join(names)}." if names else "This model has none."
-                raise UserError(f"No setting is called {name!r}. {known}")
-            changes[name] = None if value.lower() == "none" else value
-        return replace(self, **changes)
+
+def assigned(
+    settings: Settings, target: Target, assignments: Iterable[str]
+) -> tuple[Settings, Target]:
+    """Copies of a model's settings and label, with each `name=value` applied to its owner."""
+    of_label = [name for name in vars(target) if name != "ends"]
+    changes: dict[str, Any] = {}
+    for assignment in assignments:
+        name, equals, value = (part.strip() for part in assignment.partition("="))
+        if not equals:
+            raise UserError(f"Write a setting as name=value, not as {assignment!r}.")
+        if name not in (names := [*vars(settings), *of_label]):
+            raise UserError(f"No setting is called {name!r}. Choose from {', '.join(names)}.")
+        changes[name] = None if value.lower() == "none" else value
+    label = {
+        name: _parsed(name, type(getattr(target, name)), changes.pop(name))
+        for name in of_label
+        if name in changes
+    }
+    return replace(settings, **changes), replace(target, **label)
+
+
+def _parsed(name: str, annotation: Any, given: Any) -> Any:
+    try:
+        return TypeAdapter(annotation, config=ConfigDict(allow_inf_nan=False)).validate_python(
+            given
+        )
+    except ValidationError as error:
+        raise UserError(f"{name} can't be {given!r}. {error.errors()[0]['msg']}.") from None

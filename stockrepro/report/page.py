@@ -11,7 +11,7 @@ import numpy as np
 from stockrepro.charts import Chart
 from stockrepro.data.files.clock import in_words
 from stockrepro.evaluation import Direction, Evaluation, Target, figures
-from stockrepro.evaluation.summary import BASIS_POINT
+from stockrepro.evaluation.backtest import BASIS_POINT
 
 RETURNS = {
     "close-close": "the return from this close to the next",

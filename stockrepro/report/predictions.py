@@ -9,7 +9,7 @@ from stockrepro.data.files.clock import in_words
 from stockrepro.errors import UserError
 from stockrepro.learning.model import Model
 from stockrepro.learning.saved import unpack
-from stockrepro.market import Market
+from stockrepro.market import Market, require_market
 
 
 def open_run(folder: str | Path, device: str | None = None) -> Model:
@@ -19,6 +19,7 @@ def open_run(folder: str | Path, device: str | None = None) -> Model:
 
 def rank_newest(model: Model, market: Market) -> tuple[pd.DataFrame, list[str]]:
     """Scores for the bar after the market's last, best first, and what differs from training."""
+    require_market(market)
     trained_on = pd.Timedelta(seconds=model.bar_seconds)
     if len(market.times) > 1 and not 0.6 < market.bar_length / trained_on < 1.6:
         raise UserError(
@@ -41,14 +42,5 @@ def rank_newest(model: Model, market: Market) -> tuple[pd.DataFrame, list[str]]:
         f"Not scored, since they lack the last {model.warm_up} bars": unscored - inactive,
     }
     notes = [f"{what}: {', '.join(sorted(who))}." for what, who in differences.items() if who]
-    for extra, had in model.extras.items():
-        if had != (has := getattr(market, extra) is not None):
-            where = (
-                "these prices but not the training data"
-                if has
-                else "the training data but not here"
-            )
-            notes.append(
-                f"The {extra} is in {where}, which changes the scores of a model that reads it."
-            )
+    notes += model.caveats(market)
     return scores.sort_values("score", ascending=False, kind="stable", ignore_index=True), notes

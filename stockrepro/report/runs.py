@@ -20,14 +20,15 @@ from stockrepro.evaluation import (
     Evaluation,
     Forecaster,
     Split,
+    Target,
     evaluate,
     forecast,
     to_table,
 )
-from stockrepro.evaluation.summary import BASIS_POINT
+from stockrepro.evaluation.backtest import BASIS_POINT
 from stockrepro.learning import saved
 from stockrepro.learning.model import Model
-from stockrepro.market import Market
+from stockrepro.market import Market, require_market
 from stockrepro.report.page import render
 from stockrepro.storage import write_atomically
 
@@ -52,7 +53,11 @@ def run(
     """
     if out is not None:
         require_free(Path(out), overwrite)
-    split = split or Split.by_share(market)
+    if isinstance(model, type):
+        raise UserError(f"`run` takes a model, not its class: {model.__name__}().")
+    if not isinstance(getattr(model, "target", Direction()), Target):
+        raise UserError("A model's `target`, if it has one, must be a Target, such as Direction().")
+    split = split or Split.by_share(require_market(market))
     forecasts = forecast(model, market, split)
     target = getattr(model, "target", Direction()).settled(market, split.train)
     result = evaluate(forecasts, market, target, getattr(model, "kind", "rank"), **trading)
@@ -68,6 +73,11 @@ def run(
         if isinstance(model, Model):
             about |= {"seed": model.seed, "settings": asdict(model.settings)}
             charts, files = papers.figures(model, market, split), saved.pack(model)
+        else:
+            notes = [
+                *notes,
+                "`predict` was given the whole test period. `audit` checks for peeking.",
+            ]
         write(Path(out), result, about, notes, charts, files)
     return result
 
@@ -86,6 +96,8 @@ def write(
         "report.html": render(result, about, notes, charts).encode(),
         "metrics.json": json.dumps(_summary(result, about), indent=1, ensure_ascii=False).encode(),
     }
+    for outdated in set(FILES) - set(contents):
+        (out / outdated).unlink(missing_ok=True)
     for name, content in contents.items():
         write_atomically(out / name, content)
 

@@ -60,7 +60,8 @@ def chance_note(verdicts: Iterable[str]) -> str:
 
 
 def _row(paper: str, claim: Claim, results: Plan) -> dict[str, object]:
-    notes, figures, verdict = [claim.setup, claim.note], {}, "not tested"
+    note = "the whole protocol" if results.full and claim.measure else claim.note
+    notes, figures, verdict = [claim.setup, note], {}, "not tested"
     try:
         if claim.measure:
             comparison = claim.measure(results)

@@ -48,7 +48,9 @@ class Run:
     ) -> None:
         self.study, self.store, self.full, self.only = study, store, full, only
         self.device, self.say = device, say
-        self.lookup = finder([store] if fresh else [store, Published(study.published)], self._hash)
+        self.lookup = finder(
+            [store] if fresh else [store, Published(study.published)], self.data_hash
+        )
         self.failures: dict[str, str] = {}
         self._markets: dict[str, Market | UserError] = {}
         self._seconds: dict[tuple[str, str], list[float]] = defaultdict(list)
@@ -61,8 +63,9 @@ class Run:
     def remaining(self) -> list[tuple[str, Fit]]:
         plan = self.plan()
         arms = [arm for arm in plan.arms if self.only in arm or fnmatchcase(arm, self.only)]
-        if not arms and not plan.undecided:
-            raise UserError(f"No arm matches {self.only!r}. The arms: {', '.join(plan.arms)}.")
+        if not arms:
+            more = " More appear once the tuning arms are done." * bool(plan.undecided)
+            raise UserError(f"No arm matches {self.only!r} among {', '.join(plan.arms)}.{more}")
         wanted = {fit.identity for arm in arms for fit in plan.arms[arm]}
         fits = [entry for identity, entry in plan.fits().items() if identity in wanted]
         return [(label, fit) for label, fit in fits if not self.lookup(fit)]
@@ -142,7 +145,7 @@ class Run:
                 self._markets[name] = error
         return self._markets[name]
 
-    def _hash(self, name: str) -> str | None:
+    def data_hash(self, name: str) -> str | None:
         market = self._market(name)
         return market.digest if isinstance(market, Market) else None
 

@@ -120,14 +120,16 @@ class Published:
 def finder(
     sources: Sequence[Store | Published], data_hash: Callable[[str], str | None] | None = None
 ) -> Callable[[Fit], Record | None]:
-    """Looks a fit up in each source in turn. With `data_hash`, only today's data will do."""
+    """Looks a fit up in each source in turn. With `data_hash`, only today's data will do.
+
+    A set that can't be loaded has the hash None, and its records are then taken on trust.
+    """
 
     def lookup(fit: Fit) -> Record | None:
         for source in sources:
             for record in source.records(fit.identity):
-                if record.answers(fit) and (
-                    not data_hash or data_hash(fit.data) == record.data_hash
-                ):
+                current = (None, record.data_hash)
+                if record.answers(fit) and (not data_hash or data_hash(fit.data) in current):
                     return record
         return None
 

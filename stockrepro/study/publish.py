@@ -3,22 +3,36 @@
 import numpy as np
 import pandas as pd
 
+from stockrepro.errors import UserError
 from stockrepro.evaluation.metrics import METRICS
+from stockrepro.study.engine import Run
 from stockrepro.study.execute import fingerprint
 from stockrepro.study.plan import Published, Study, Unfinished, finder
 from stockrepro.study.records import read_published, write_published
 from stockrepro.study.store import Store
 
 
-def publish(study: Study, store: Store) -> tuple[int, int]:
+def publish(study: Study, store: Store, force: bool = False) -> tuple[int, int]:
     """Put the store's fits into the published records. Returns how many there are, of how many.
 
-    Published fits that the store lacks are kept, unless the study no longer declares them.
+    Published fits that the store lacks are kept, unless they are stale.
     """
-    plan = study.plan(finder([store, Published(study.published)]))
-    records = [plan.lookup(fit) for _, fit in plan.fits().values()]
-    write_published(study.published, filter(None, records))
-    return sum(record is not None for record in records), len(records)
+    run = Run(study, store)
+    fits = run.plan().fits()
+    records = list(filter(None, (run.lookup(fit) for _, fit in fits.values())))
+    before = study.plan(finder([Published(study.published)], run.data_hash))
+    lost = [
+        label
+        for key, (label, fit) in before.fits().items()
+        if key not in fits and before.lookup(fit)
+    ]
+    if lost and not force:
+        raise UserError(
+            f"Your tuning chose other settings, so publishing would drop {len(lost)} published "
+            f"fits, such as {lost[0]}. Add --force to go ahead."
+        )
+    write_published(study.published, records)
+    return len(records), len(fits)
 
 
 def side_by_side(study: Study, store: Store) -> pd.DataFrame:

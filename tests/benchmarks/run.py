@@ -72,9 +72,9 @@ def thgnn():
     yield (
         "thgnn-graph",
         ratio(
-            lambda day: pandas_graphs(panel.window(day).numpy(), 0.6),
-            lambda day: graphs(panel.window(day), 0.6),
-            days[::5],
+            lambda window: pandas_graphs(window.numpy(), 0.6),
+            lambda window: graphs(window, 0.6),
+            [panel.window(day) for day in days[::5]],
         ),
     )
 

@@ -171,3 +171,14 @@ def test_claims_prints_the_ledger(cli):
     assert (
         rows["paper"].value_counts()["dtml"] >= 20 and rows["paper"].value_counts()["kline"] >= 10
     )
+
+
+def test_scores_find_their_bars_among_end_stamped_prices(cli, tmp_path):
+    bars = simulate(stocks=1, days=200).bars("SIM000")
+    bars.index = pd.date_range("2024-01-01", periods=200, freq="h", name="time")
+    bars.to_csv("X.csv")
+    oracle = bars["close"].pct_change().shift(-1).to_frame("score").assign(symbol="X")
+    oracle.iloc[5:-5].to_csv("oracle.csv")
+    line = "evaluate oracle.csv --data X.csv --stamped end --kind return"
+    assert "--scores-stamped" in cli(line, 2).err
+    assert " is 1.000" in cli(f"{line} --scores-stamped end").out

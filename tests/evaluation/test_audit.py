@@ -86,3 +86,8 @@ def test_an_unseeded_model_is_not_accused():
 
     with pytest.raises(UserError, match="random seed"):
         audit(unseeded, MARKET)
+
+
+def test_says_when_withholding_the_test_period_closes_the_leak():
+    assert audit(ScalerOnEverything(), MARKET).through_fit
+    assert not audit(CentredAverage(), MARKET).through_fit

@@ -121,3 +121,13 @@ def test_at_the_break_even_cost_the_lead_is_gone():
     half = evaluate(forecasts, market).break_even_cost / 2
     row = evaluate(forecasts, market, buy_cost=half, sell_cost=half).metrics.loc["ARR after costs"]
     assert half > 0 and row["value"] == pytest.approx(row["naive"])
+
+
+def test_weekly_scores_are_held_all_week_and_pay_for_every_sale():
+    market = simulate(stocks=10, days=102)
+    result = evaluate(to_table(market.close.pct_change().iloc[1::5]), market)
+    trades = result.trades["model"]
+    assert (trades["gross"] != 0).all() and trades["sold"].sum() > 10
+    assert not trades.drop(trades.index[::5])[["bought", "sold"]].any(axis=None)
+    ours = result.metrics.loc["ARR after costs", "value"]
+    assert ours == pytest.approx(result.performance.loc["after costs", "ARR"])

@@ -117,3 +117,13 @@ def test_over_seeds_alone_the_interval_is_students():
     seeds, estimate = ours.values[:, 0], ours.estimate(over_days=False)
     expected = t.interval(0.95, 2, seeds.mean(), seeds.std(ddof=1) / 3**0.5)
     assert (estimate.low, estimate.high) == pytest.approx(expected)
+
+
+def test_the_verdict_says_what_the_dead_band_leaves_out():
+    def verdict(band):
+        return evaluate(
+            to_table(SCORES), MARKET, Direction(down=-band, up=band), "probability"
+        ).verdict
+
+    assert f"the {(RETURNS.abs() < 0.01).mean(axis=None):.0%} of moves" in verdict(0.01)
+    assert verdict(0.035).startswith("No verdict")

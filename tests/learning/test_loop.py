@@ -5,6 +5,7 @@ import torch
 from stockrepro.errors import UserError
 from stockrepro.learning.loop import Schedule, train
 from stockrepro.learning.neural import choose_device
+from stockrepro.learning.settings import assigned
 from stockrepro.learning.windows import complete, windows
 from stockrepro.papers.dtml import DTML
 
@@ -38,10 +39,13 @@ def test_windows_end_at_their_bar():
 
 
 def test_settings_are_parsed_by_their_types():
-    settings = DTML.defaults.changed(
-        ["window = 15", "beta=1e-2", "time_attention=False", "patience=none"]
+    settings, label = assigned(
+        DTML.defaults,
+        DTML.usual_target,
+        ["window = 15", "beta=1e-2", "time_attention=False", "patience=none", "up=0"],
     )
     assert (settings.window, settings.beta, settings.time_attention) == (15, 0.01, False)
+    assert (label.down, label.up) == (-0.005, 0)
 
 
 @pytest.mark.parametrize(
@@ -54,11 +58,12 @@ def test_settings_are_parsed_by_their_types():
         ("stop_on=test", "'accuracy' or 'loss'"),
         ("hidden=30", "multiple of heads"),
         ("window", "name=value"),
+        ("up=-1", "can't be above"),
     ],
 )
 def test_a_bad_setting_is_named(assignment, cause):
     with pytest.raises(UserError, match=cause):
-        DTML.defaults.changed([assignment])
+        assigned(DTML.defaults, DTML.usual_target, [assignment])
 
 
 def test_the_default_device_is_the_accelerator_if_there_is_one(monkeypatch):

@@ -7,6 +7,7 @@ import pytest
 from stockrepro.data import simulate
 from stockrepro.errors import UserError
 from stockrepro.evaluation import Split
+from stockrepro.market import PRICES
 from stockrepro.papers.kline import KLine, KLineTrees, protocol
 from stockrepro.papers.kline.indicators import INDICATORS, WARM_UP, indicators
 from stockrepro.papers.kline.patterns import PATTERNS, backtest_patterns, trades
@@ -83,3 +84,12 @@ def test_nine_folds_of_the_papers_lengths(real):
         for fold in protocol.folds(market)
     ]
     assert rows == [[start, start + 15_000, start + 20_000] for start in range(0, 45_000, 5_000)]
+
+
+def test_a_later_split_that_rescales_the_history_changes_no_score():
+    market = simulate("candles", stocks=2, days=400)
+    model = KLineTrees(KLineTrees.sized("quick", indicators=44)).fit(market, Split.by_share(market))
+    split = replace(market, **{price: getattr(market, price) / 4 for price in PRICES})
+    pd.testing.assert_frame_equal(*(model.predict(m, market.times[-9:]) for m in (market, split)))
+    assert model.caveats(split) == []
+    assert "price levels" in model.caveats(split.between(market.times[-20]))[0]

@@ -137,7 +137,7 @@ def test_one_symbol_runs_or_says_why_not(name):
     else:
         forecasts = forecast(model, market, SPLIT)
         assert len(forecasts) == len(TEST_TIMES)
-        assert "test days" in evaluate(forecasts, market, model.target, model.kind).verdict
+        assert "test days" in evaluate(forecasts, market, kind=model.kind).verdict
 
 
 @every_learner

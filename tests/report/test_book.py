@@ -56,6 +56,7 @@ def test_notebooks_are_committed_with_clean_outputs_from_the_real_data(path):
     cells = [cell for cell in nbformat.read(path, 4).cells if cell.cell_type == "code"]
     outputs = [output for cell in cells for output in cell.outputs]
     assert all(cell.execution_count for cell in cells)
+    assert book.QUICK_SIZE not in cells[0].source
     assert not [o for o in outputs if o.output_type == "error" or o.get("name") == "stderr"]
     assert "could not be downloaded" not in outputs[0]["text"]
     assert str(Path(sys.prefix)) not in path.read_text("utf-8")

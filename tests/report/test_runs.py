@@ -1,6 +1,7 @@
 import pytest
 
 import stockrepro
+from stockrepro.baselines.naive import Momentum
 from stockrepro.data import simulate
 
 MARKET = simulate("reversal", stocks=5, days=200)
@@ -36,3 +37,24 @@ def test_scores_for_training_bars_are_refused():
 
     with pytest.raises(stockrepro.UserError, match="before the test period"):
         stockrepro.run(ScoresEverything(), MARKET)
+
+
+def test_overwriting_leaves_no_earlier_model_behind(tmp_path):
+    stockrepro.run(Momentum(), MARKET, out=tmp_path)
+    stockrepro.run(Mine(), MARKET, out=tmp_path, overwrite=True)
+    with pytest.raises(stockrepro.UserError, match="holds no model"):
+        stockrepro.open_run(tmp_path)
+
+
+@pytest.mark.parametrize(
+    ("model", "market", "options", "cause"),
+    [
+        (Mine, MARKET, {}, "not its class"),
+        (Mine(), MARKET.close, {}, "needs a Market"),
+        (Mine(), MARKET, {"fill": "low"}, "'low'"),
+        (Mine(), MARKET, {"hold": -3}, "whole number"),
+    ],
+)
+def test_a_slip_is_named(model, market, options, cause):
+    with pytest.raises(stockrepro.UserError, match=cause):
+        stockrepro.run(model, market, **options)

@@ -1,4 +1,5 @@
 import lzma
+from dataclasses import replace
 from operator import methodcaller
 
 import numpy as np
@@ -6,10 +7,11 @@ import pandas as pd
 import pytest
 import torch
 
+from stockrepro.baselines.naive import Lookback
 from stockrepro.errors import UserError
 from stockrepro.evaluation.intervals import Estimate
 from stockrepro.papers.dtml import DTML, features, network
-from stockrepro.study import Claim, execute
+from stockrepro.study import Claim, Study, execute
 from stockrepro.study.claims import COLUMNS, chance_note, grade, ledger
 from stockrepro.study.engine import Run
 from stockrepro.study.publish import publish, side_by_side, stale
@@ -137,3 +139,23 @@ def test_the_ledger(tmp_path):
     assert list(rows["low"][:2]) == [ours.estimate(over_days).low for over_days in (False, True)]
     assert "0 of its 1 fits" in rows["setup"][3] and "needs tweets" in rows["setup"][4]
     assert "0 of the 3 graded" in chance_note(rows["verdict"])
+
+
+def test_publishing_drops_good_fits_only_by_force(tmp_path):
+    grid = {"short": Lookback(1), "long": Lookback(9)}
+
+    def declare(plan):
+        if best := plan.choose("tuning", RULE, grid, "accuracy"):
+            plan.add("main", [replace(RULE, settings=best)], seeds=2)
+
+    study = Study("toy", declare, [], tmp_path / "records")
+    finish(study, tmp_path / "ours")
+    publish(study, Store(tmp_path / "ours"))
+    winner = study.results().records("main")[0]
+    worse = winner.table("validation").assign(true_up=0, true_down=0)
+    redone = replace(winner, tables={"validation": encode_table(worse)})
+    theirs = Store(tmp_path / "theirs")
+    theirs.save(f"{winner.identity}-{winner.data_hash}", {"record.json": redone.to_json()})
+    with pytest.raises(UserError, match="would drop 1 published"):
+        publish(study, theirs)
+    assert publish(study, theirs, force=True) == (2, 3)

@@ -3,7 +3,15 @@
 from stockrepro.data.files.options import ReadOptions
 from stockrepro.data.files.prices import read_prices
 from stockrepro.data.files.reading import Reading
-from stockrepro.data.files.scores import read_scores
+from stockrepro.data.files.scores import on_bars, read_scores
 from stockrepro.data.files.text_cells import as_text_cell, from_text_cell
 
-__all__ = ["ReadOptions", "Reading", "as_text_cell", "from_text_cell", "read_prices", "read_scores"]
+__all__ = [
+    "ReadOptions",
+    "Reading",
+    "as_text_cell",
+    "from_text_cell",
+    "on_bars",
+    "read_prices",
+    "read_scores",
+]

@@ -61,6 +61,7 @@ def on_the_clock(
             "start. If they mark the start, pass --stamped start.",
             label,
         )
+        notes.end_stamped = True
         return rows.assign(time=times - length)
     if options.stamped is None:
         notes.add("Times are taken as the start of each bar. If not, pass --stamped end.", label)

@@ -27,6 +27,7 @@ class Notes:
 
     def __init__(self) -> None:
         self._subjects: dict[str, list[str]] = {}
+        self.end_stamped = False  # whether times were moved from the end of a bar to its start
 
     def add(self, sentence: str, subject: str | None = None) -> None:
         self._subjects.setdefault(sentence, []).extend([subject] if subject else [])

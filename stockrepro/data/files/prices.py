@@ -68,7 +68,7 @@ def read_prices(
         index_bars = _one_symbol(index_bars, options.index_symbol)
         index_market = market_of(index_bars, replace(options, jumps="real-move"))
         market = _with_index(market, index_market.bars(index_market.symbols[0]), notes)
-    return Reading(market, notes.sentences())
+    return Reading(market, notes.sentences(), notes.end_stamped)
 
 
 def _name(source: Source) -> str:

@@ -17,6 +17,7 @@ from stockrepro.market import PRICES, Market
 class Reading:
     market: Market
     notes: list[str]
+    end_stamped: bool = False  # in the source; the market's bars carry their start
 
     def summary(self) -> str:
         market = self.market

@@ -10,12 +10,24 @@ from stockrepro.study import Claim
 
 # Table 1: DTML's accuracy and MCC, and Adv-ALSTM's accuracy. Then our set-up.
 TABLE_1: dict[str, tuple[float, float, float, Any, str]] = {
-    "acl18": (0.5744, 0.1910, 0.5380, "same data", "at most 60 epochs"),
-    "kdd17": (0.5353, 0.0733, 0.5169, "same data", "12 epochs, 3 seeds"),
-    "ndx100": (0.5406, 0.0310, 0.5404, "same market", "12 epochs, 3 seeds"),
-    "csi300": (0.5442, 0.0826, 0.5337, "same market", "trained from 2017, 30 epochs, 3 seeds"),
-    "ni225": (0.5276, 0.0626, 0.5160, "same market", "at most 60 epochs, 3 seeds"),
-    "ftse": (0.5208, 0.0502, 0.5066, "substitute", "other UK stocks, at most 60 epochs, 3 seeds"),
+    "acl18": (0.5744, 0.1910, 0.5380, "same data", "at most 60 epochs, 6 settings tuned"),
+    "kdd17": (0.5353, 0.0733, 0.5169, "same data", "12 epochs, 3 seeds, tuned on acl18"),
+    "ndx100": (0.5406, 0.0310, 0.5404, "same market", "12 epochs, 3 seeds, tuned on acl18"),
+    "csi300": (
+        0.5442,
+        0.0826,
+        0.5337,
+        "same market",
+        "trained from 2017, 30 epochs, 3 seeds, tuned on acl18",
+    ),
+    "ni225": (0.5276, 0.0626, 0.5160, "same market", "at most 60 epochs, 3 seeds, tuned on acl18"),
+    "ftse": (
+        0.5208,
+        0.0502,
+        0.5066,
+        "substitute",
+        "other UK stocks, at most 60 epochs, 3 seeds, tuned on acl18",
+    ),
 }
 # Accuracy on ACL18, from Tables 1 and 4.
 ACL18_RIVALS = {
@@ -58,7 +70,7 @@ def _claims() -> list[Claim]:
     for data, (*_, setup, note) in TABLE_1.items():
         measure = ask("compare", f"{data}/dtml", RETURN_OVER_INDEX)
         text, value = ("annual return", 0.444) if data == "ni225" else ("beats the index", None)
-        note = f"{note}; no costs, fills at the close"
+        note = f"{note}; summed, no costs, fills at the close; the index has no dividends"
         claims.append(Claim(f"{data}: top three, {text}", "Figure 1", value, setup, measure, note))
 
     for arm, text in (("dtml", "with the dead band"), ("no dead band", "with no dead band")):

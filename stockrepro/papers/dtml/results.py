@@ -5,8 +5,8 @@ from itertools import combinations
 import numpy as np
 import pandas as pd
 
+from stockrepro.evaluation.backtest import BASIS_POINT
 from stockrepro.evaluation.metrics import annual_return
-from stockrepro.evaluation.summary import BASIS_POINT
 from stockrepro.papers.dtml.claims import TABLE_1
 from stockrepro.papers.dtml.probes import TOP_THREE
 from stockrepro.study import Plan
@@ -62,15 +62,18 @@ def portfolios(study: Plan) -> pd.DataFrame:
         random = study.tables(f"{data}/market", "random picks")[0]["gross"] / years
         index = sums["close:index"] / years
         round_trips = (sums[f"{at_close.name}:bought"] + sums[f"{at_close.name}:sold"]) / 2 / years
+        equal = annual_return(at_close).naive(sums)
+        extra_trips = round_trips - (sums["all-close:bought"] + sums["all-close:sold"]) / 2 / years
         rows[data] = {
             "top three": ours,
             "at the next open": annual_return(at_open).value(sums),
             "index": index,
-            "equal weight": annual_return(at_close).naive(sums),
+            "equal weight": equal,
             "random picks": random.mean(),
             "share of random picks beaten": (random < ours).mean(),
             "round trips a year": round_trips,
-            "break-even cost, bp": max(ours - index, 0) / round_trips / BASIS_POINT,
+            "break-even with the index, bp": max(ours - index, 0) / round_trips / BASIS_POINT,
+            "with equal weight, bp": max(ours - equal, 0) / extra_trips / BASIS_POINT,
         }
     return pd.DataFrame.from_dict(rows, orient="index")
 

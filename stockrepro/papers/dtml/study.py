@@ -29,14 +29,14 @@ SPLITS = {
 }
 # A long market takes many more steps an epoch, so it gets fewer epochs.
 SHORT = {"epochs": 60, "first_epoch": 10, "patience": 15}
-LONG = {"epochs": 12, "first_epoch": 2}
+LONG = {"epochs": 12, "first_epoch": 2, "patience": None}
 SCHEDULES: dict[str, dict[str, Any]] = {
     "acl18": SHORT,
     "ni225": SHORT,
     "ftse": SHORT,
     "kdd17": LONG,
     "ndx100": LONG,
-    "csi300": {"epochs": 30, "first_epoch": 10},
+    "csi300": {"epochs": 30, "first_epoch": 10, "patience": None},
 }
 KOREAN_SETTINGS = {"window": 15, "shared_encoder": False, "stop_on": "loss", "patience": 10}
 ABLATIONS: dict[str, dict[str, Any]] = {
@@ -69,7 +69,7 @@ def declare(plan: Plan) -> None:
 
     for data, schedule in SCHEDULES.items():
         _add_baselines(plan, data, 10 if data == "acl18" else seeds)
-        own = _tune(plan, data) if plan.full else chosen and replace(chosen, **_only(schedule))
+        own = _tune(plan, data) if plan.full else chosen and replace(chosen, **schedule)
         if own and data != "acl18":
             plan.add(f"{data}/dtml", [_fit(DTML, own, data)], seeds)
 
@@ -93,17 +93,13 @@ def _tune(plan: Plan, data: str) -> Any:
     return plan.choose(f"tuning/{data}", Fit(DTML, usual, data, SPLITS[data]), grid, "accuracy")
 
 
-def _only(schedule: dict[str, Any]) -> dict[str, Any]:
-    return {"patience": None} | schedule
-
-
 def _add_baselines(plan: Plan, data: str, seeds: int) -> None:
     later = (probes.LATER,) if data == "acl18" else ()
     for model in (*NAIVE, *LEARNED):
         settings: Any = model.defaults
         if model in LEARNED:
             own = KDD17_SETTINGS.get(model, {}) if data == "kdd17" else {}
-            settings = model.sized("paper", **own, **({} if plan.full else _only(SCHEDULES[data])))
+            settings = model.sized("paper", **own, **({} if plan.full else SCHEDULES[data]))
         name, repeats = model.name.removeprefix("dtml/"), seeds if model in LEARNED else 1
         plan.add(f"{data}/{name}", [_fit(model, settings, data, probes=later)], repeats)
         if data == "acl18" and model in LEARNED:

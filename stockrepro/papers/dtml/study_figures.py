@@ -5,7 +5,7 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from stockrepro.charts import NAIVE, canvas, chart
-from stockrepro.evaluation.summary import BASIS_POINT
+from stockrepro.evaluation.backtest import BASIS_POINT
 from stockrepro.papers.dtml.results import mean_attention
 from stockrepro.study import Plan
 

@@ -6,7 +6,7 @@ from matplotlib.figure import Figure
 
 from stockrepro.charts import BLUE, GREY, NAIVE, ORANGE, Chart, canvas, chart
 from stockrepro.evaluation import Split
-from stockrepro.evaluation.summary import BASIS_POINT
+from stockrepro.evaluation.backtest import BASIS_POINT
 from stockrepro.market import Market
 from stockrepro.papers.ganfd.model import GANFD
 

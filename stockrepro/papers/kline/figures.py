@@ -10,7 +10,7 @@ from scipy.stats import norm
 
 from stockrepro.charts import BLUE, GREY, NAIVE, ORANGE, RED, Chart, canvas, chart
 from stockrepro.evaluation import Direction, Split
-from stockrepro.evaluation.summary import BASIS_POINT
+from stockrepro.evaluation.backtest import BASIS_POINT
 from stockrepro.learning.figures import training_curves
 from stockrepro.market import Market
 from stockrepro.papers.kline.model import KLineTrees, SelectingModel
@@ -141,7 +141,7 @@ def by_fold(accuracy: pd.DataFrame, naive: pd.Series, data: Market | str) -> tup
     figure, axes = canvas("Accuracy, fold by fold", data, height=3.2)
     for marker, (name, values) in zip("osD", accuracy.items(), strict=False):
         axes.plot(100 * values, marker=marker, label=name)
-    axes.plot(100 * naive, label="always the commonest class", **NAIVE)
+    axes.plot(100 * naive, label="the fold's commonest class", **NAIVE)
     axes.axhline(50, color=GREY, linewidth=0.5)
     axes.set(xlabel="fold", ylabel="accuracy, %", xticks=accuracy.index)
     figure.legend(loc="outside lower center", ncols=4)

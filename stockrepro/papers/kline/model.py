@@ -39,6 +39,7 @@ class SelectingModel(Model):
     kind = "probability"
     usual_target = Quantiles(ends="open-close")
     usual_prices: pd.Series
+    landmark: pd.Series  # the closes of the last training bar, named by its time
     features: list[str]
 
     def select(self, market: Market, split: Split) -> tuple[Series, np.ndarray]:
@@ -49,6 +50,7 @@ class SelectingModel(Model):
                 f"Candles need an open, a high and a low. {market.name} has only closes."
             )
         self.usual_prices = training.close.loc[split.train.start :].mean()
+        self.landmark = training.close.ffill().iloc[-1]
         series = candidates(market, self.usual_prices.dropna().to_dict())
         labels = series.lookup(self.labels(market, split))
         bars = labelled(series, labels, split.train, length=1)
@@ -63,19 +65,39 @@ class SelectingModel(Model):
         return replace(series, features=series.features[self.features]), labels
 
     def series(self, market: Market) -> Series:
-        series = candidates(market, self.usual_prices.dropna().to_dict())
+        usual = self.usual_prices * self._rescaling(market).fillna(1)
+        series = candidates(market, usual.dropna().to_dict())
         return replace(series, features=series.features[self.features])
+
+    def caveats(self, market: Market) -> list[str]:
+        notes = super().caveats(market)
+        if self._rescaling(market).reindex(market.symbols.intersection(self.symbols)).hasnans:
+            notes.append(
+                f"This model reads price levels. Give prices from {self.landmark.name:%Y-%m-%d} "
+                "on, or a split or dividend since then will distort its scores."
+            )
+        return notes
+
+    def _rescaling(self, market: Market) -> pd.Series:
+        """A split or dividend rescales a symbol's whole adjusted history. The landmark shows it."""
+        if self.landmark.name not in market.times:
+            return self.landmark * np.nan
+        return market.close.loc[: self.landmark.name].ffill().iloc[-1] / self.landmark
 
     def state(self) -> dict[str, np.ndarray]:
         return super().state() | {
             "features": CANDIDATES.get_indexer(self.features),
             "usual_prices": self.usual_prices.to_numpy(),
+            "landmark": self.landmark.to_numpy(),
+            "landmark_time": np.array([self.landmark.name.value]),
         }
 
     def restore(self, state: Mapping[str, np.ndarray]) -> None:
         state = dict(state)
         self.features = list(CANDIDATES[state.pop("features")])
         self.usual_prices = pd.Series(state.pop("usual_prices"), self.symbols)
+        time = pd.Timestamp(state.pop("landmark_time").item())
+        self.landmark = pd.Series(state.pop("landmark"), self.symbols, name=time)
         super().restore(state)
 
 

@@ -4,8 +4,8 @@ import numpy as np
 import pandas as pd
 from scipy.stats import norm
 
+from stockrepro.evaluation.backtest import BASIS_POINT
 from stockrepro.evaluation.metrics import Metric
-from stockrepro.evaluation.summary import BASIS_POINT
 from stockrepro.papers.kline.claims import STEPS
 from stockrepro.papers.kline.probes import CLASSES
 from stockrepro.papers.kline.selection import TreeSettings, winning_patterns

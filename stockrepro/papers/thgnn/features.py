@@ -8,6 +8,7 @@ from stockrepro.market import Market
 
 NAMES = ("open", "high", "low", "close", "amount", "volume")
 CLOSE = NAMES.index("close")
+CORRELATED = [NAMES.index(name) for name in ("open", "close", "amount", "volume")]
 QUIETEST = 0.01  # of the window's mean volume, so that a halt has a finite logarithm
 
 
@@ -32,17 +33,17 @@ def correlations(window: Tensor) -> Tensor:
 
     With each series centred and of length one, all four sum in a single matrix product.
     """
-    series = window[..., [0, CLOSE, 4, 5]]
-    series = series - series[:, -1:]  # so that a flat series is exactly zero
-    series = series - series.mean(dim=1, keepdim=True)
-    length = series.norm(dim=1, keepdim=True)
-    unit = torch.where(length > 0, series / length, 0).flatten(1)
+    series = torch.stack([window[..., feature] for feature in CORRELATED], dim=1)
+    series = series - series[..., -1:]  # so that a flat series is exactly zero
+    series = series - series.mean(dim=-1, keepdim=True)  # [stock, feature, step]
+    length = series.norm(dim=-1, keepdim=True)
     in_use = (length > 0).any(dim=0).sum().clamp(min=1)  # two, in a market with no volume
-    return unit @ unit.T / in_use
+    unit = (series / length.clamp(min=1e-30)).flatten(1)
+    return (unit / in_use) @ unit.T
 
 
 def graphs(window: Tensor, threshold: float) -> tuple[Tensor, Tensor]:
     """The positive and the negative graph, as symmetric [stock, stock] masks with no loops."""
-    correlation = correlations(window).triu(diagonal=1)
-    positive, negative = correlation > threshold, correlation < -threshold
-    return positive | positive.T, negative | negative.T
+    correlation = correlations(window).triu_(diagonal=1)
+    correlation = correlation + correlation.T  # symmetric to the last bit
+    return correlation > threshold, correlation < -threshold
