@@ -65,7 +65,8 @@ def _profit(result: Evaluation) -> str:
     lead = "beats equal weight" if sure else "is ahead of equal weight, but within luck"
     if np.isinf(cost):
         return f"The portfolio {lead}, and it trades less."
-    return f"Before costs the portfolio {lead}. The lead is gone at {cost:.1f} basis points a round trip."
+    gone = f"The lead is gone at {cost:.1f} basis points a round trip."
+    return f"Before costs the portfolio {lead}. {gone}"
 
 
 def _one_sided(result: Evaluation) -> str:

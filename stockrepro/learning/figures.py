@@ -23,5 +23,5 @@ def training_curves(model: Model, market: Market) -> tuple[Figure, str]:
         axes.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
         if name.endswith(("accuracy", "correlation")):
             axes.axhline(0.5 * name.endswith("accuracy"), label="chance", **NAIVE)
-            axes.legend()
+            axes.legend(loc="lower right")
     return figure, f"The orange dot is the epoch kept, number {chosen}. The test period had no say."
