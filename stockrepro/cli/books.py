@@ -1,5 +1,6 @@
 """`book`, `lab` and `fetch`."""
 
+import os
 import subprocess
 import sys
 from pathlib import Path
@@ -31,7 +32,10 @@ def lab(
     """Open the notebooks in JupyterLab."""
     from stockrepro.report.book import lab_folder
 
-    raise typer.Exit(subprocess.call([sys.executable, "-m", "jupyterlab"], cwd=lab_folder(folder)))
+    command = [sys.executable, "-m", "jupyterlab"]
+    if hasattr(os, "geteuid") and os.geteuid() == 0:  # as in most containers
+        command.append("--allow-root")
+    raise typer.Exit(subprocess.call(command, cwd=lab_folder(folder)))
 
 
 def fetch(

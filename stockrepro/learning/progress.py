@@ -28,10 +28,15 @@ class _NotebookLine:
         pass
 
 
+def _in_notebook() -> bool:
+    ipython = sys.modules.get("IPython")
+    return ipython is not None and hasattr(ipython.get_ipython(), "kernel")
+
+
 @contextmanager
 def progress_bar(title: str | None, total: float) -> Iterator[Any]:
     """Shows nothing without a `title`, or where the output is neither a terminal nor a notebook."""
-    notebook = bool(title) and "ipykernel" in sys.modules
+    notebook = bool(title) and _in_notebook()
     shown = notebook or (bool(title) and sys.stderr.isatty())
     file = _NotebookLine() if notebook else sys.stderr
     # The margin keeps a sum of fractions from passing the total.

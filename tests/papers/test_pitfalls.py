@@ -32,8 +32,13 @@ def make(name, **changes):
     return kind(kind.sized("quick", **brief | changes), device="cpu")
 
 
+def assert_same_state(one, other):
+    for name, values in one.state().items():  # a mean's last bit follows the layout in memory
+        np.testing.assert_allclose(values, other.state()[name], rtol=1e-13, err_msg=name)
+
+
 def assert_same_fit(one, other):
-    np.testing.assert_equal(one.state(), other.state())
+    assert_same_state(one, other)
     pd.testing.assert_frame_equal(one.history, other.history, check_exact=True)
     assert one.target == other.target
 
@@ -90,7 +95,7 @@ def test_no_training_label_reaches_into_validation(name, ends):
         model.declared_target = replace(model.declared_target, ends=ends)
         return model.fit(market, SPLIT)
 
-    np.testing.assert_equal(fit(MARKET).state(), fit(with_prices(MARKET, jolt)).state())
+    assert_same_state(fit(MARKET), fit(with_prices(MARKET, jolt)))
 
 
 @every_learner
