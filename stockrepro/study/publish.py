@@ -37,15 +37,16 @@ def publish(study: Study, store: Store, force: bool = False) -> tuple[int, int]:
 
 def side_by_side(study: Study, store: Store) -> pd.DataFrame:
     """Test accuracy of each arm's fits in the store, beside the same fits as published."""
-    theirs = finder([Published(study.published)])
-    plan = study.plan(finder([store, Published(study.published)]))
+    published = Published(study.published)
+    yours, theirs = finder([store]), finder([published])
+    plan = study.plan(finder([store, published]))
     rows = {}
     for arm, fits in list(plan.arms.items()):
-        plan.arms[arm] = [fit for fit in fits if finder([store])(fit)]
+        plan.arms[arm] = [fit for fit in fits if yours(fit)]
         if not plan.arms[arm]:
             continue
         row: dict[str, object] = {"fits": f"{len(plan.arms[arm])} of {len(fits)}"}
-        for side, lookup in (("yours", finder([store])), ("published", theirs)):
+        for side, lookup in (("yours", yours), ("published", theirs)):
             plan.lookup = lookup
             try:
                 sums = pd.concat(plan.tables(arm, "test")).sum()

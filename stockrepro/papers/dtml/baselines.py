@@ -4,7 +4,7 @@ import numpy as np
 
 from stockrepro.baselines import sequence
 from stockrepro.market import Market
-from stockrepro.papers.dtml.features import LABEL, NAMES, TRENDS, prepare
+from stockrepro.papers.dtml.features import LABEL, NAMES, prepare, warm_up
 
 
 class OnDTMLFeatures(sequence.WindowModel):
@@ -13,7 +13,7 @@ class OnDTMLFeatures(sequence.WindowModel):
 
     @property
     def warm_up(self) -> int:
-        return max(TRENDS) + self.settings.window - 1
+        return warm_up(self.settings.window)
 
     def inputs(self, market: Market) -> tuple[np.ndarray, np.ndarray]:
         inputs = prepare(market, self.settings.window)

@@ -40,6 +40,11 @@ class Inputs:
     present: np.ndarray  # [day, stock]: a member that traded, with a whole window behind it
 
 
+def warm_up(window: int) -> int:
+    """The bars behind a whole window of features."""
+    return max(TRENDS) + window - 1
+
+
 def prepare(market: Market, window: int) -> Inputs:
     bars = market.bridged()
     stocks = features(bars.open, bars.high, bars.low, bars.close, bars.close / bars.adjustment)

@@ -15,7 +15,7 @@ from stockrepro.learning.loop import train
 from stockrepro.learning.neural import NeuralModel
 from stockrepro.learning.windows import recent
 from stockrepro.market import Market
-from stockrepro.papers.dtml.features import LABEL, TRENDS, prepare
+from stockrepro.papers.dtml.features import LABEL, prepare, warm_up
 from stockrepro.papers.dtml.network import DTMLNetwork, DTMLSettings
 
 RUN_DAYS = 8  # long enough to share most inputs, short enough for a batch to mix several periods
@@ -56,7 +56,7 @@ class DTML(NeuralModel):
 
     @property
     def warm_up(self) -> int:
-        return max(TRENDS) + self.settings.window - 1
+        return warm_up(self.settings.window)
 
     def build(self) -> DTMLNetwork:
         # The last row of the context norm is never trained. It serves stocks unseen in training.

@@ -2,11 +2,11 @@
 
 from itertools import product
 
-import numpy as np
 import pandas as pd
 
 from stockrepro.evaluation import Period
 from stockrepro.market import Market
+from stockrepro.papers.kline.model import labelled
 from stockrepro.papers.kline.patterns import backtest_patterns, trades
 from stockrepro.papers.kline.selection import TreeSettings, boost, importance, winning_patterns
 from stockrepro.study import Probe, Trial
@@ -43,7 +43,7 @@ def _three_classes(trial: Trial) -> dict[str, pd.DataFrame]:
     returns = series.lookup(model.target.returns(market))
     classes = (returns > model.target.down).astype(int) + (returns >= model.target.up)
     training, test = (
-        np.intersect1d(series.ends(period.decisions(market), 1), np.flatnonzero(~np.isnan(returns)))
+        labelled(series, returns, period, length=1)
         for period in (trial.split.train, trial.split.test)
     )
     features = series.features
