@@ -32,7 +32,8 @@ class GANSettings(Settings):
     initial_weights: Literal["normal", "torch"] = "torch"
     optimiser: Literal["sgd", "adam"] = "sgd"
     generator_rate: PositiveFloat = 0.0004
-    discriminator_rate: PositiveFloat = 0.02
+    # The paper's 0.02, for the mean of a batch. On its sum, as printed, SGD diverges in ten steps.
+    discriminator_rate: PositiveFloat = 0.02 / 121
     batch_size: Annotated[int, Field(ge=2)] = 121
     iterations: PositiveInt = 10_000
     generator: Literal["lstm", "transformer"] = "lstm"
