@@ -12,7 +12,7 @@ Full = Annotated[bool, Option("--full", help="More seeds, settings and training.
 
 
 def study(
-    paper: Annotated[str, Argument(help="dtml, thgnn, ganfd or kline.")],
+    paper: Annotated[str, Argument(help="dtml, thgnn, ganfd, kline or contest.")],
     jobs: Annotated[int, Option(min=1, help="Local processes, of one thread each.")] = 1,
     scheduler: Annotated[
         str | None, Option(help="Run on the Dask cluster at this address.")
@@ -83,7 +83,9 @@ def claims(
         raise UserError(f"There is no folder {store}.")
     own = Store(store, _warn) if store else None
     studies = [papers.study(name) for name in papers.NAMES]
-    table = pd.concat([ledger(study, study.results(own, full)) for study in studies])
+    table = pd.concat(
+        [ledger(study, study.results(own, full)) for study in studies if study.claims]
+    )
     if csv:
         return typer.echo(
             table.to_csv(index=False, float_format="%.6g", lineterminator="\n"), nl=False

@@ -51,7 +51,7 @@ class Draws:
             return Estimate(value, np.nan, np.nan)
         sources = [(by_seed.var(ddof=1) / seeds, seeds - 1.0)] if seeds > 1 else []
         if over_days:
-            blocks = days / _block_length(days)
+            blocks = days / block_length(days)
             variance = np.nanvar(self.values[:, 1:].mean(axis=0))
             sources.append((variance * blocks / (blocks - 1), blocks - 1))
         total = sum(variance for variance, _ in sources)
@@ -146,14 +146,14 @@ def compare_portfolio(
     }
 
 
-def _block_length(days: int) -> int:
+def block_length(days: int) -> int:
     return max(1, round(days ** (1 / 3)))
 
 
 @lru_cache(maxsize=4)
 def _day_order(days: int) -> np.ndarray:
     """[sample, place]: the days of each sample."""
-    length = _block_length(days)
+    length = block_length(days)
     starts = np.random.default_rng(0).integers(days, size=(RESAMPLES, -(-days // length), 1))
     drawn = ((starts + np.arange(length)) % days).reshape(RESAMPLES, -1)[:, :days]
     return np.vstack([np.arange(days), drawn])

@@ -23,7 +23,7 @@ CHAPTER_ORDER = ("dtml", "thgnn", "ganfd", "kline")  # any other paper follows
 @cache
 def ledgers() -> dict[str, pd.DataFrame]:
     studies = map(papers.study, dict.fromkeys([*CHAPTER_ORDER, *papers.NAMES]))
-    return {study.paper: ledger(study, study.results()) for study in studies}
+    return {study.paper: ledger(study, study.results()) for study in studies if study.claims}
 
 
 def headlines() -> pd.DataFrame:

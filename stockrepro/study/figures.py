@@ -7,7 +7,9 @@ import pandas as pd
 from matplotlib.figure import Figure
 
 from stockrepro.charts import BLUE, GREY, RED, canvas, chart
-from stockrepro.evaluation.intervals import Comparison, Estimate
+from stockrepro.evaluation.backtest import BASIS_POINT, Portfolio
+from stockrepro.evaluation.intervals import Comparison, Estimate, compare
+from stockrepro.evaluation.metrics import annual_return
 from stockrepro.study.plan import Plan
 
 
@@ -28,6 +30,15 @@ def with_margin(estimate: Estimate, digits: int) -> str:
     if np.isnan(estimate.value):
         return ""
     return f"{estimate.value:.{digits}f} ±{estimate.high - estimate.value:.{digits}f}"
+
+
+def break_even(tallies: Sequence[pd.DataFrame], portfolio: Portfolio) -> pd.Series:
+    """The cost of a round trip that uses up a portfolio's lead in ARR over equal weight."""
+    free, dear = (compare(annual_return(portfolio, c / 2, c / 2), tallies).gain for c in (0, 1))
+    trips = free.value - dear.value
+    costs = np.clip([free.value, free.low, free.high], 0, None) / trips / BASIS_POINT
+    names = ["lead", "extra round trips a year", "break-even, bp", "low", "high"]
+    return pd.Series([free.value, trips, *costs], names)
 
 
 def controls(study: Plan, metric: str = "accuracy") -> pd.DataFrame:

@@ -165,7 +165,7 @@ def test_study_lists_runs_and_reports_failures(cli, monkeypatch, tmp_path):
 
 def test_claims_prints_the_ledger(cli):
     rows = pd.read_csv(io.StringIO(cli("claims --csv").out))
-    assert list(rows) == COLUMNS and set(rows["paper"]) == set(papers.NAMES)
+    assert list(rows) == COLUMNS and set(rows["paper"]) == set(papers.NAMES) - {"contest"}
     graded = rows[rows["verdict"] != "not tested"]
     assert ((graded["low"] <= graded["ours"]) & (graded["ours"] <= graded["high"])).all()
     assert (

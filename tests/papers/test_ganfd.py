@@ -5,6 +5,7 @@ import torch
 
 from stockrepro.baselines.naive import ReverseLastMove
 from stockrepro.data import simulate
+from stockrepro.errors import UserError
 from stockrepro.evaluation import Direction, Split, forecast
 from stockrepro.evaluation.metrics import METRICS
 from stockrepro.evaluation.tally import tally
@@ -48,6 +49,18 @@ def test_from_the_papers_standard_normal_weights_the_gradient_explodes(initial, 
     generator(torch.randn(2, 242, 13)).sum().backward()
     assert generator.lstm.weight_hh_l0.shape == (4 * 121, 121)
     assert (generator.lstm.weight_hh_l0.grad.abs() < 1e20).all() != overflows
+
+
+def test_the_papers_size_trains_but_not_at_its_printed_discriminator_rate():
+    market = simulate("reversal", stocks=1, days=480)
+
+    def fit(**changes):
+        settings = GANFD.sized("paper", hidden=4, iterations=10, **changes)
+        return GANFD(settings).fit(market, Split.by_share(market, validation=0))
+
+    assert fit().history["adversarial loss"].max() < 3
+    with pytest.raises(UserError, match="loss became"):
+        fit(discriminator_rate=0.02)
 
 
 def test_losses_on_paper():

@@ -2,10 +2,8 @@
 
 from collections.abc import Iterable
 
-import numpy as np
 import pandas as pd
 
-from stockrepro.evaluation.backtest import BASIS_POINT
 from stockrepro.evaluation.intervals import Comparison, Draws, compare_portfolio
 from stockrepro.evaluation.metrics import Metric, annual_return
 from stockrepro.evaluation.summary import BUY_COST, SELL_COST
@@ -16,7 +14,7 @@ from stockrepro.papers.thgnn.protocol import MARKETS, as_in_the_paper, at_the_cl
 from stockrepro.papers.thgnn.published import FIGURES, TABLE_2
 from stockrepro.papers.thgnn.study import MODELS, QUARTER
 from stockrepro.study import Plan
-from stockrepro.study.figures import estimates, with_margin
+from stockrepro.study.figures import break_even, estimates, with_margin
 
 YEARS = {"2020": "test", "2021": "2021"}  # and the table that holds each
 
@@ -176,18 +174,12 @@ def ladder(study: Plan) -> pd.DataFrame:
     )
 
 
-def break_even(study: Plan, name: str) -> pd.DataFrame:
-    """The cost of a round trip that uses up the tradable top tenth's lead over equal weight."""
-    rows = {}
-    for data in MARKETS:
-        for year, table in YEARS.items():
-            portfolio, arm = tradable(data), f"{data}/{name}"
-            free, dear = (
-                study.compare(arm, annual_return(portfolio, cost / 2, cost / 2), table)
-                for cost in (0, 1)
-            )
-            trips, gain = free.gain.value - dear.gain.value, free.gain
-            costs = np.clip([gain.value, gain.low, gain.high], 0, None) / trips / BASIS_POINT
-            rows[data, year] = gain.value, trips, *costs
-    columns = ["lead", "extra round trips a year", "break-even, bp", "low", "high"]
-    return pd.DataFrame(rows.values(), pd.MultiIndex.from_tuples(rows), columns)
+def break_even_costs(study: Plan, name: str) -> pd.DataFrame:
+    """For the tradable top tenth, by market and year."""
+    return pd.DataFrame(
+        {
+            (data, year): break_even(study.tallies(f"{data}/{name}", table), tradable(data))
+            for data in MARKETS
+            for year, table in YEARS.items()
+        }
+    ).T

@@ -1,0 +1,40 @@
+"""The best of many forecasters looks better than it is. Two tests allow for that."""
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtr, ndtri
+
+from stockrepro.evaluation.intervals import RESAMPLES, block_length
+
+
+def confidence_set(losses: pd.DataFrame) -> pd.Series:
+    """Hansen, Lunde and Nason's (2011) p-value for each column of daily losses.
+
+    The columns above 0.05 can't be told from the best. Identical columns share one p-value.
+    """
+    from arch.bootstrap import MCS  # slow to import
+
+    twin = {name: next(o for o in losses if losses[o].equals(losses[name])) for name in losses}
+    distinct = losses[list(dict.fromkeys(twin.values()))]
+    if distinct.shape[1] == 1:
+        return pd.Series(1.0, losses.columns)
+    test = MCS(distinct, 0.05, RESAMPLES, block_length(len(losses)), bootstrap="circular", seed=0)
+    test.compute()
+    return pd.Series(twin).map(test.pvalues["Pvalue"])
+
+
+def luckiest(trials: int, spread: float) -> float:
+    """The best Sharpe ratio to expect of `trials` with no skill, whose deviation is `spread`."""
+    if trials == 1:
+        return 0.0
+    first, second = ndtri(1 - 1 / trials), ndtri(1 - 1 / (trials * np.e))
+    return float(spread * ((1 - np.euler_gamma) * first + np.euler_gamma * second))
+
+
+def deflated_sharpe(sharpe: float, hurdle: float, days: int, skew: float, kurtosis: float) -> float:
+    """Bailey and López de Prado's (2014) confidence that a daily Sharpe ratio is above `hurdle`.
+
+    A normal distribution has a `kurtosis` of 3.
+    """
+    variance = (1 - skew * sharpe + (kurtosis - 1) / 4 * sharpe**2) / (days - 1)
+    return float(ndtr((sharpe - hurdle) / np.sqrt(variance)))
