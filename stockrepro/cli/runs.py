@@ -64,12 +64,11 @@ def run(
     if settings != kind.defaults:
         changed = [f"{k}={v}" for k, v in vars(settings).items() if v != getattr(kind.defaults, k)]
         notes.append(f"Unlike the paper's settings: {', '.join(changed)}.")
-    if market.name == "csi300-hindsight" or "month-end-leak" in vars(settings).values():
-        notes.append("This run LOOKS AHEAD. It shows what a leak scores, not what could be earned.")
-    _warn(notes)
+    forecaster = kind(settings, target=target, seed=seed, device=device, progress=True)
+    _warn([*runs.leak_notes(forecaster, market), *notes])
     out = out or runs.new_folder(kind.name, market.name)
     result = runs.run(
-        kind(settings, target=target, seed=seed, device=device, progress=True),
+        forecaster,
         market,
         split,
         out,

@@ -69,17 +69,25 @@ def run(
     if out is not None:
         about: dict[str, Any] = {"model": getattr(model, "name", type(model).__name__)}
         about["split"] = {name: [str(t) for t in p.values()] for name, p in asdict(split).items()}
-        charts, files = [], {}
+        charts, files, notes = [], {}, [*leak_notes(model, market), *notes]
         if isinstance(model, Model):
             about |= {"seed": model.seed, "settings": asdict(model.settings)}
             charts, files = papers.figures(model, market, split), saved.pack(model)
         else:
-            notes = [
-                *notes,
-                "`predict` was given the whole test period. `audit` checks for peeking.",
-            ]
+            notes.append("`predict` was given the whole test period. `audit` checks for peeking.")
         write(Path(out), result, about, notes, charts, files)
     return result
+
+
+def leak_notes(model: Forecaster, market: Market) -> list[str]:
+    """A warning, if this is one of the variants that look ahead on purpose."""
+    leaks = (
+        market.name == "csi300-hindsight",
+        getattr(getattr(model, "settings", None), "graph", None) == "month-end-leak",
+        getattr(model, "target", Direction()).ends == "same-bar-leak",
+    )
+    warning = "This run LOOKS AHEAD. It shows what a leak scores, not what could be earned."
+    return [warning] if any(leaks) else []
 
 
 def write(

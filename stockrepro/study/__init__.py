@@ -2,6 +2,6 @@
 
 from stockrepro.study.claims import Claim
 from stockrepro.study.fits import Fit, Probe, Roll, Trial
-from stockrepro.study.plan import Plan, Study, Unfinished
+from stockrepro.study.plan import Plan, Study, Unfinished, grid
 
-__all__ = ["Claim", "Fit", "Plan", "Probe", "Roll", "Study", "Trial", "Unfinished"]
+__all__ = ["Claim", "Fit", "Plan", "Probe", "Roll", "Study", "Trial", "Unfinished", "grid"]

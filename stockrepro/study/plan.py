@@ -4,8 +4,9 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from itertools import product
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
@@ -92,6 +93,12 @@ class Plan:
     def versus(self, arm: str, rival: str, metric: str | Metric, table: str = "test") -> Comparison:
         """The paired difference between two arms, against zero."""
         return self.compare(arm, metric, table).over(self.compare(rival, metric, table))
+
+
+def grid(usual: Settings, axes: Mapping[str, Iterable[Any]]) -> dict[str, Settings]:
+    """Every combination of the values on `axes`, by name, for `Plan.choose`."""
+    points = [dict(zip(axes, values, strict=True)) for values in product(*axes.values())]
+    return {", ".join(f"{k} {v}" for k, v in p.items()): replace(usual, **p) for p in points}
 
 
 @dataclass(frozen=True)

@@ -1,7 +1,7 @@
 """The fits behind the DTML chapter."""
 
 from dataclasses import replace
-from itertools import pairwise, product
+from itertools import pairwise
 from pathlib import Path
 from typing import Any
 
@@ -16,7 +16,7 @@ from stockrepro.papers.dtml.baselines import ALSTM, LSTM, AdvALSTM, Logistic
 from stockrepro.papers.dtml.claims import CLAIMS, HEADLINES
 from stockrepro.papers.dtml.features import LABEL
 from stockrepro.papers.dtml.model import DTML
-from stockrepro.study import Fit, Plan, Study
+from stockrepro.study import Fit, Plan, Study, grid
 
 # The validation dates of ndx100 and csi300 are ours. Korea's are its 70/10/20.
 SPLITS = {
@@ -89,9 +89,8 @@ def _tune(plan: Plan, data: str) -> Any:
     if plan.full:
         axes |= {"hidden": (64, 128), "epochs": (100, 200), "learning_rate": (1e-3, 1e-4)}
     usual = DTML.sized("paper", **({} if plan.full else SCHEDULES[data]))
-    points = [dict(zip(axes, values, strict=True)) for values in product(*axes.values())]
-    grid = {", ".join(f"{k} {v}" for k, v in p.items()): replace(usual, **p) for p in points}
-    return plan.choose(f"tuning/{data}", Fit(DTML, usual, data, SPLITS[data]), grid, "accuracy")
+    fit = Fit(DTML, usual, data, SPLITS[data])
+    return plan.choose(f"tuning/{data}", fit, grid(usual, axes), "accuracy")
 
 
 def _add_baselines(plan: Plan, data: str, seeds: int) -> None:

@@ -15,7 +15,7 @@ from stockrepro.papers.ganfd.losses import VARIANTS
 from stockrepro.papers.ganfd.model import GANFD
 from stockrepro.papers.ganfd.probes import TRADING
 from stockrepro.papers.ganfd.results import LONGEST_TEST
-from stockrepro.study import Fit, Plan, Roll, Study
+from stockrepro.study import Fit, Plan, Roll, Study, grid
 
 STOCKS = {
     "1min": "600006 600008 600017 600021 600022 600026 600037 600039 600053",
@@ -80,11 +80,9 @@ def declare(plan: Plan) -> None:
 def _tune(plan: Plan, name: str) -> Any:
     """Four settings each, on every stock's first month. GAN-FD's choice serves all its variants."""
     model, axes = GRIDS[name]
-    points = [dict(zip(axes, values, strict=True)) for values in product(*axes.values())]
-    grid = {", ".join(f"{k} {v}" for k, v in p.items()): model.sized("small", **p) for p in points}
     fit = Fit(model, model.defaults, "ashare-1min", FIRST_MONTH)
     fits = [replace(fit, symbols=(stock,)) for stock in STOCKS["1min"].split()]
-    return plan.choose(f"tuning/{name}", fits, grid, "RMSRE")
+    return plan.choose(f"tuning/{name}", fits, grid(model.sized("small"), axes), "RMSRE")
 
 
 def _rolls(

@@ -7,12 +7,12 @@ from typing import ClassVar
 import numpy as np
 import pandas as pd
 import torch
-import xgboost
 from torch import Tensor
 from torch.nn.functional import mse_loss
 
 from stockrepro.errors import UserError
 from stockrepro.evaluation import Period, Quantiles, Split
+from stockrepro.learning import boosters
 from stockrepro.learning.loop import shuffled, train
 from stockrepro.learning.model import Model
 from stockrepro.learning.neural import NeuralModel
@@ -124,11 +124,11 @@ class KLineTrees(SelectingModel):
         return series.to_grid(bars, chances, times)
 
     def state(self) -> dict[str, np.ndarray]:
-        return super().state() | {"trees": np.frombuffer(self.booster.save_raw("ubj"), np.uint8)}
+        return super().state() | {"trees": boosters.to_array(self.booster)}
 
     def restore(self, state: Mapping[str, np.ndarray]) -> None:
         super().restore(state)
-        self.booster = xgboost.Booster(model_file=bytearray(state["trees"].tobytes()))
+        self.booster = boosters.from_array(state["trees"])
 
 
 class KLine(SelectingModel, NeuralModel):

@@ -5,6 +5,7 @@ import pandas as pd
 import torch
 from torch_geometric.utils import degree, dense_to_sparse, scatter
 
+from stockrepro.evaluation.metrics import Sums
 from stockrepro.market import Market
 from stockrepro.papers.thgnn.features import CLOSE
 from stockrepro.papers.thgnn.model import THGNN
@@ -12,6 +13,7 @@ from stockrepro.papers.thgnn.network import SOURCES
 
 BINS = 5
 FEWEST_SENDERS = 10
+KINDS = ["learned", "uniform", "learned in all", "uniform in all"]
 
 
 @torch.no_grad()
@@ -42,7 +44,6 @@ def senders(model: THGNN, market: Market, times: pd.DatetimeIndex) -> pd.DataFra
 
 def cells(table: pd.DataFrame) -> pd.DataFrame:
     """A table of `senders`, averaged within fifths of the degree and of the return."""
-
     if table.empty:
         return table
 
@@ -62,19 +63,23 @@ def trends(table: pd.DataFrame) -> pd.DataFrame:
     table = table.assign(move=table["return"].abs())
     for name in ("learned", "uniform"):
         table[f"{name} in all"] = table[name] * table["degree"]
-    kinds = ["learned", "uniform", "learned in all", "uniform in all"]
-    groups = table.groupby(["time", "relation"])[["degree", "move", *kinds]]
+    groups = table.groupby(["time", "relation"])[["degree", "move", *KINDS]]
     rows: dict[pd.Timestamp, dict[str, float]] = {}
     for (time, relation), linked in groups:
         # Rounded, so that equal shares tie.
         matrix = linked.astype(float).round(6).corr("spearman", min_periods=FEWEST_SENDERS)
         for trait in ("degree", "move"):
-            if matrix.loc[trait, kinds].notna().all():
-                values = {**matrix.loc[trait, kinds], "days": 1}
+            if matrix.loc[trait, KINDS].notna().all():
+                values = {**matrix.loc[trait, KINDS], "days": 1}
                 rows.setdefault(time, {}).update(
                     {f"{relation}:{trait}:{name}": value for name, value in values.items()}
                 )
     return pd.DataFrame.from_dict(rows, orient="index").reindex(table["time"].unique()).fillna(0)
+
+
+def mean_trend(sums: Sums, relation: str, trait: str, kind: str) -> np.ndarray:
+    """From the columns of `trends`, summed over days."""
+    return sums[f"{relation}:{trait}:{kind}"] / sums[f"{relation}:{trait}:days"]
 
 
 @torch.no_grad()

@@ -7,7 +7,8 @@ from operator import methodcaller as ask
 import numpy as np
 
 from stockrepro.evaluation.intervals import Comparison, compare_portfolio
-from stockrepro.evaluation.metrics import METRICS, Metric, Sums, annual_return
+from stockrepro.evaluation.metrics import METRICS, Metric, annual_return
+from stockrepro.papers.thgnn.attention import mean_trend
 from stockrepro.papers.thgnn.protocol import as_in_the_paper
 from stockrepro.papers.thgnn.published import NEED_TEXT, TABLE_2, TABLE_3
 from stockrepro.study import Claim, Plan
@@ -26,14 +27,10 @@ ATTENTION = (
 
 def attention_trend(relation: str, trait: str, better: str) -> Metric:
     """To count, a trend must have the claimed sign, and go beyond uniform attention's."""
-
-    def mean(sums: Sums, name: str) -> np.ndarray:
-        return sums[f"{relation}:{trait}:{name}"] / sums[f"{relation}:{trait}:days"]
-
     harder = np.maximum if better == "higher" else np.minimum
     return Metric(
-        lambda sums: mean(sums, "learned"),
-        lambda sums: harder(mean(sums, "uniform"), 0),
+        lambda sums: mean_trend(sums, relation, trait, "learned"),
+        lambda sums: harder(mean_trend(sums, relation, trait, "uniform"), 0),
         "no trend, or uniform attention's",
         "higher" if better == "higher" else "lower",
     )

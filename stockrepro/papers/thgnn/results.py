@@ -1,6 +1,6 @@
 """The THGNN study's tables, read from its records."""
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 import pandas as pd
 
@@ -8,6 +8,7 @@ from stockrepro.evaluation.intervals import Comparison, Draws, compare_portfolio
 from stockrepro.evaluation.metrics import Metric, annual_return
 from stockrepro.evaluation.summary import BUY_COST, SELL_COST
 from stockrepro.papers.thgnn import protocol
+from stockrepro.papers.thgnn.attention import KINDS, mean_trend
 from stockrepro.papers.thgnn.claims import ATTENTION
 from stockrepro.papers.thgnn.probes import READINGS
 from stockrepro.papers.thgnn.protocol import MARKETS, as_in_the_paper, at_the_close, tradable
@@ -44,7 +45,7 @@ def table_2(study: Plan, data: str) -> pd.DataFrame:
             for f in FIGURES
         ]
 
-    for name in [*MODELS, "untrained"]:
+    for name in [*reversed(MODELS), "untrained"]:
         figures = compare_portfolio(portfolio, study.tallies(f"{data}/{name}"))
         figures["ACC"] = study.compare(f"{data}/{name}", "accuracy")
         rows[name, "ours"] = row({figure: each.ours for figure, each in figures.items()})
@@ -61,17 +62,24 @@ def table_2(study: Plan, data: str) -> pd.DataFrame:
 
 
 def by_model(study: Plan, metric: str) -> pd.DataFrame:
-    """`estimates` by market, year and model. "lead" is the top tenth's over equal weight."""
+    """`estimates` by market, year and model."""
+    return _every_model(lambda data, arm, table: study.compare(arm, metric, table))
 
-    def measure(data: str, name: str, table: str) -> Comparison:
-        if metric != "lead":
-            return study.compare(f"{data}/{name}", metric, table)
-        return study.compare(f"{data}/{name}", annual_return(as_in_the_paper(data)), table).lead
 
+def leads_by_model(study: Plan) -> pd.DataFrame:
+    """Likewise, for the top tenth's lead over equal weight."""
+    return _every_model(
+        lambda data, arm, table: (
+            study.compare(arm, annual_return(as_in_the_paper(data)), table).lead
+        )
+    )
+
+
+def _every_model(measure: Callable[[str, str, str], Comparison]) -> pd.DataFrame:
     return pd.concat(
         {
             (data, year): estimates(
-                {name: measure(data, name, table) for name in [*MODELS, "untrained"]}
+                {name: measure(data, f"{data}/{name}", table) for name in [*MODELS, "untrained"]}
             )
             for data in MARKETS
             for year, table in YEARS.items()
@@ -137,12 +145,11 @@ def source_weights(study: Plan) -> pd.DataFrame:
 def attention_trends(study: Plan, data: str) -> pd.DataFrame:
     """Mean daily rank correlations, for each of the paper's three claims."""
     sums = pd.concat(study.tallies(f"{data}/THGNN", "attention trends")).sum()
-    kinds = ["learned", "uniform", "learned in all", "uniform in all"]
     rows = {
-        claim: [sums[f"{relation}:{trait}:{k}"] / sums[f"{relation}:{trait}:days"] for k in kinds]
+        claim: [mean_trend(sums, relation, trait, kind) for kind in KINDS]
         for claim, relation, trait, _ in ATTENTION
     }
-    return pd.DataFrame.from_dict(rows, orient="index", columns=kinds)
+    return pd.DataFrame.from_dict(rows, orient="index", columns=KINDS)
 
 
 def density(study: Plan) -> pd.DataFrame:
@@ -165,9 +172,9 @@ def ladder(study: Plan) -> pd.DataFrame:
         "no trades in halts or limit locks": (honest, annual_return(strict)),
         "costs": (honest, annual_return(strict, BUY_COST, SELL_COST)),
     }
-    table = estimates({step: study.compare(*how) for step, how in steps.items()})
-    lead = estimates({step: study.compare(*how).lead for step, how in steps.items()})
-    return table.assign(
+    earned = {step: study.compare(*how) for step, how in steps.items()}
+    lead = estimates({step: comparison.lead for step, comparison in earned.items()})
+    return estimates(earned).assign(
         lead=lead["value"],
         margin=lead["high"] - lead["value"],
         accuracy=[study.compare(arm, "accuracy").value for arm, _ in steps.values()],

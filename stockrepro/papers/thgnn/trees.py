@@ -13,6 +13,7 @@ from pydantic import Field, PositiveFloat, PositiveInt
 from stockrepro.errors import UserError
 from stockrepro.evaluation import Split
 from stockrepro.evaluation.tally import rank_correlation
+from stockrepro.learning import boosters
 from stockrepro.learning.settings import Settings
 from stockrepro.market import Market
 from stockrepro.papers.thgnn.model import MERIT, Ranker
@@ -58,10 +59,10 @@ class Trees(Ranker):
         return self._scores(self._panel(market, times[0]), times)
 
     def state(self) -> dict[str, np.ndarray]:
-        return {"trees": np.frombuffer(self.booster.save_raw("ubj"), np.uint8)}
+        return {"trees": boosters.to_array(self.booster)}
 
     def restore(self, state: Mapping[str, np.ndarray]) -> None:
-        self.booster = xgboost.Booster(model_file=bytearray(state["trees"].tobytes()))
+        self.booster = boosters.from_array(state["trees"])
 
     def _panel(self, market: Market, first: pd.Timestamp) -> Panel:
         return Panel.of(market, first, self.settings, torch.tensor)
