@@ -13,6 +13,9 @@ parts:
   - caption: Your turn
     chapters:
       - file: 05_your_own
+  - caption: Last
+    chapters:
+      - file: 06_contest
   - caption: Appendices
     chapters:
       - file: ledger

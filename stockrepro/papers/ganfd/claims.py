@@ -6,8 +6,8 @@ import numpy as np
 
 from stockrepro.evaluation.intervals import Comparison, compare
 from stockrepro.evaluation.metrics import METRICS, Metric, Sums
+from stockrepro.papers.ganfd.horizons import DPA, days_since_training, scored
 from stockrepro.papers.ganfd.published import GRID, MODELS
-from stockrepro.papers.ganfd.results import DPA, days_since_training, scored
 from stockrepro.study import Claim, Plan
 
 SMALL = "window 30, 32 units, 300 iterations of Adam, 3 seeds; the interval is for these four rolls"

@@ -11,10 +11,10 @@ from stockrepro.evaluation import Split
 from stockrepro.learning.model import Model
 from stockrepro.papers.ganfd.baselines import ARIMAGARCH, SVM, FeedForward
 from stockrepro.papers.ganfd.claims import CLAIMS, HEADLINES
+from stockrepro.papers.ganfd.horizons import LONGEST_TEST
 from stockrepro.papers.ganfd.losses import VARIANTS
 from stockrepro.papers.ganfd.model import GANFD
 from stockrepro.papers.ganfd.probes import TRADING
-from stockrepro.papers.ganfd.results import LONGEST_TEST
 from stockrepro.study import Fit, Plan, Roll, Study, grid
 
 STOCKS = {
