@@ -1,5 +1,6 @@
 """Building the book, and opening its notebooks."""
 
+import re
 import shutil
 import subprocess
 import sys
@@ -54,6 +55,7 @@ def build(
                 _execute(notebook, path.stem, Path(tempfile.mkdtemp(dir=scratch)), quick)
                 say(f"  done in {time.monotonic() - started:.0f} s")
             _pass_on_alt_text(notebook)
+            _flatten_links(notebook)
             nbformat.write(notebook, folder / path.name)
         say("Rendering ...")
         findings.write_for_book(folder / "_generated")
@@ -106,6 +108,12 @@ def _pass_on_alt_text(notebook: Any) -> None:
         for output in cell.get("outputs", []):
             if alt := output.get("metadata", {}).get("image/png", {}).get("alt"):
                 cell.metadata.setdefault("mystnb", {})["image"] = {"alt": alt}
+
+
+def _flatten_links(notebook: Any) -> None:
+    """In JupyterLab each chapter has a folder, and in the book they share one."""
+    for cell in notebook.cells:
+        cell.source = re.sub(r"\]\(\.\./(\w+)/\1\.ipynb", r"](\1.ipynb", cell.source)
 
 
 def _require_book_tools() -> None:

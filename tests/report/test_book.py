@@ -1,3 +1,4 @@
+import re
 import sys
 from pathlib import Path
 
@@ -48,6 +49,17 @@ def test_notebooks_are_committed_with_clean_outputs_from_the_real_data(path):
     assert not [o for o in outputs if o.output_type == "error" or o.get("name") == "stderr"]
     assert "could not be downloaded" not in outputs[0]["text"]
     assert str(Path(sys.prefix)) not in path.read_text("utf-8")
+
+
+def test_links_in_notebooks_work_in_jupyterlab_too():
+    links = [
+        path.parent / target
+        for path in NOTEBOOKS
+        for cell in nbformat.read(path, 4).cells
+        if cell.cell_type == "markdown"
+        for target in re.findall(r"\]\(([^)]+)\)", cell.source)
+    ]
+    assert links and [link for link in links if not link.is_file()] == []
 
 
 def test_lab_copies_the_notebooks_and_keeps_a_readers_edits(tmp_path):
