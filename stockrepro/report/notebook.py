@@ -33,8 +33,8 @@ def table(
     display(HTML(f'<div style="overflow: auto{"; max-height: 32em" * tall}">{html}</div>'))
 
 
-def ledger_rows(rows: pd.DataFrame) -> None:
+def ledger_rows(rows: pd.DataFrame, digits: int = 3) -> None:
     """A paper's part of the ledger."""
     shown = rows[["claim", "published", "ours", "low", "high", "naive", "verdict"]]
-    table(shown, index=False, tall=len(rows) > LONG_TABLE)
+    table(shown, digits, index=False, tall=len(rows) > LONG_TABLE)
     say(in_all(rows["verdict"]))

@@ -78,7 +78,7 @@ def identical_fits(study: Plan, arm: str, rival: str) -> tuple[int, int]:
     """How many of two arms' fits have the same daily sums to the last digit kept, of how many."""
     pairs = zip(study.tables(arm, "test"), study.tables(rival, "test"), strict=True)
     same = [(ours.loc[theirs.index] == theirs).all(axis=None) for ours, theirs in pairs]
-    return sum(same), len(same)
+    return int(sum(same)), len(same)
 
 
 def by_m_and_n(study: Plan) -> pd.DataFrame:
@@ -100,7 +100,7 @@ def by_stock(study: Plan) -> pd.DataFrame:
     """For each stock and roll: the tick, and DPA without ties of GAN-FD and of the naive rule."""
     days, parts = first_days(study, "1min/GAN-FD")[0].index, {}
     for record in study.records("1min/GAN-FD"):
-        both = record.table("test").join(record.table("trading"))
+        both = record.table("test").join(record.table("trading")[["tick", "bars"]])
         key = record.fit["symbols"][0], record.fit["split"]["number"], record.fit["seed"]
         parts[key] = both[both.index.isin(days)].sum()
     sums = pd.DataFrame(parts).T.groupby(level=[0, 1]).sum()
@@ -157,12 +157,13 @@ def histories(study: Plan, arm: str) -> pd.DataFrame:
 
 
 def by_size(study: Plan) -> pd.DataFrame:
-    """[stock and size, measure] on the test days, as a mean over seeds."""
+    """[stock and size, measure], as a mean over seeds. RMSRE and DPA are on the test days."""
     rows: dict[tuple[str, str, int], dict[str, float]] = {}
     for size in ("small", "paper"):
         for record in study.records(f"size/{size}"):
             sums = record.table("test").sum()
             rows[record.fit["symbols"][0], size, record.fit["seed"]] = {
+                "lowest validation error": record.table("history")["validation error"].min(),
                 "RMSRE ÷ no change": float(ERROR_RATIO.value(sums)),
                 DPA: float(METRICS[DPA].value(sums)),
                 RULE: float(METRICS[DPA].naive(sums)),

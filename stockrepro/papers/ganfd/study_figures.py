@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import pandas as pd
 from matplotlib.figure import Figure
 
-from stockrepro.charts import BLUE, GREY, NAIVE, ORANGE, RED, canvas, chart
+from stockrepro.charts import BLUE, GREEN, GREY, NAIVE, ORANGE, RED, canvas, chart
 from stockrepro.papers.ganfd.published import MODELS
 from stockrepro.papers.ganfd.results import RULE, histories
 from stockrepro.papers.ganfd.study import AT_FULL_SIZE
@@ -25,7 +25,8 @@ def bounce(stocks: pd.DataFrame) -> tuple[Figure, str]:
     axes.axhline(MODELS["DPA"]["GAN-FD"], color=RED, linewidth=1, label="published")
     axes.axhline(0.5, label="chance", **NAIVE)
     axes.xaxis.set_major_formatter("{x:g}")
-    axes.xaxis.set_minor_formatter("{x:g}")
+    axes.set_xticks([4, 6, 10, 20, 40, 60])
+    axes.minorticks_off()
     axes.set(xlabel="one tick over the price, basis points", ylabel="DPA without ties")
     figure.legend(loc="outside lower center", ncols=4)
     return (
@@ -52,7 +53,7 @@ def health(study: Plan, names: Sequence[str]) -> tuple[Figure, str]:
             (judged, "discriminator accuracy", GREY, None),
             (pulled, "forecast gradient", BLUE, "forecast loss"),
             (pulled, "adversarial gradient", ORANGE, "adversarial loss"),
-            (pulled, "direction gradient", RED, "direction loss"),
+            (pulled, "direction gradient", GREEN, "direction loss"),
             (spread, "forecast spread", GREY, None),
         ]
         for axes, column, colour, label in curves:
@@ -83,8 +84,9 @@ def sizes(study: Plan) -> tuple[Figure, str]:
             for record in study.records(f"size/{size}"):
                 if record.fit["symbols"] == [stock]:
                     error = record.table("history")["validation error"]
-                    axes.plot(error, color=colour, label=None if record.fit["seed"] else label)
+                    axes.semilogx(error, color=colour, label=None if record.fit["seed"] else label)
         axes.axhline(1, label="no change", **NAIVE)
+        axes.xaxis.set_major_formatter("{x:g}")
         axes.set(title=stock, xlabel="iteration")
     panels[0].set(ylabel="validation error ÷ no change")
     figure.legend(*panels[0].get_legend_handles_labels(), loc="outside lower center", ncols=3)
