@@ -4,10 +4,11 @@ import numpy as np
 import pandas as pd
 import pytest
 
+from stockrepro import papers
 from stockrepro.data import simulate
 from stockrepro.errors import UserError
 from stockrepro.evaluation import Split, audit
-from stockrepro.papers.contest import ensemble, probes
+from stockrepro.papers.contest import ensemble, probes, results
 from stockrepro.papers.contest.ensemble import ENTRANTS, Ensemble
 from tests.markets import setting, with_prices
 
@@ -53,3 +54,22 @@ def test_it_needs_validation_days():
 def test_tenths_on_paper():
     returns = pd.DataFrame([np.arange(20.0)] * 3)
     assert list(probes.by_tenth(-returns, returns)) == list(np.arange(9.0, -10, -2))
+
+
+def test_the_records_were_made_with_todays_settings_for_every_entrant():
+    today = {name: ensemble.describe(settings) for name, (_, settings) in ENTRANTS.items()}
+    for history in papers.study("contest").results().tables("csi300", "history"):
+        assert history["settings"].to_dict() == today
+
+
+def test_the_daily_leads_add_up_to_the_yearly_ones():
+    study = papers.study("contest").results()
+    for costs in results.COSTS.values():
+        daily = results.daily_leads(study, *costs).mean() * results.days_a_year(study)
+        np.testing.assert_allclose(daily, results.yearly_leads(study, *costs)["value"], atol=1e-3)
+
+
+def test_every_study_that_used_the_market_adds_to_the_count_of_trials():
+    tried = results.variants_tried()
+    assert set(tried.index[tried > 0]) == {"contest", "dtml", "thgnn"}
+    assert tried["thgnn"] > sum("csi300" in arm for arm in papers.study("thgnn").results().arms)
