@@ -32,7 +32,7 @@ def model(name: str) -> type[Model]:
 
 def study(name: str) -> Study:
     if name.lower() not in NAMES:
-        raise UserError(f"No paper is called {name!r}. Choose from {', '.join(NAMES)}.")
+        raise UserError(f"No study is called {name!r}. Choose from {', '.join(NAMES)}.")
     return import_module(f"{__name__}.{name.lower()}.study").STUDY
 
 

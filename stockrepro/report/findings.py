@@ -50,7 +50,8 @@ def headline_table() -> str:
     verdicts = pd.concat(ledgers().values())["verdict"]
     total = (
         "DTML's intervals cover seeds alone, since its days are the paper's own. `matched` means "
-        "that those days are too few to tell its figure from the naive rule's.\n\n"
+        "that those days are too few to tell its figure from the naive rule's. GAN-FD's figures "
+        "leave out unchanged prices, which its paper's formula would count as misses.\n\n"
         f"The ledger has {len(verdicts)} claims. {in_all(verdicts)}"
     )
     return f"{_markdown(table.assign(Verdict=rows['verdict']))}\n\n{total}"

@@ -144,7 +144,7 @@ def test_predict_says_what_differs(cli, tmp_path):
         ("predict prices --data prices", "model.json"),
         ("evaluate missing.csv --data prices", "missing.csv"),
         ("fetch nasdaq", "Choose from acl18"),
-        ("study bert", "Choose from dtml"),
+        ("study bert", "Choose from contest, dtml"),
         ("book --stored --out prices", "not an earlier book"),
     ],
 )
