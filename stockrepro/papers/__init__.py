@@ -1,7 +1,7 @@
 """One folder a paper, found by looking.
 
 Each has `MODELS` in its `__init__`, `STUDY` and perhaps `SPLITS` in `study`, and `for_report` in
-`figures`. A model's name starts with its paper's.
+`figures`. A model's name starts with its paper's. `contest` has a study, but no model or claim.
 """
 
 import pkgutil
