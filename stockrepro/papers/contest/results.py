@@ -1,12 +1,10 @@
 """The closing chapter's tables, read from its records."""
 
-from dataclasses import replace
-
 import numpy as np
 import pandas as pd
 
 from stockrepro import papers
-from stockrepro.evaluation.backtest import BASIS_POINT, net_returns
+from stockrepro.evaluation.backtest import BASIS_POINT
 from stockrepro.evaluation.metrics import annual_return
 from stockrepro.evaluation.selection import confidence_set, deflated_sharpe, luckiest
 from stockrepro.evaluation.summary import BUY_COST, SELL_COST
@@ -18,6 +16,7 @@ from stockrepro.study.figures import break_even, estimates
 
 NAMES = [*ENTRANTS, ENSEMBLE]
 COSTS = {"before costs": (0.0, 0.0), "after costs": (BUY_COST, SELL_COST)}
+YEARS = f"{PORTFOLIO.fill}:years"  # the column with each day's length
 
 
 def over_seeds(study: Plan, table: str) -> pd.DataFrame:
@@ -40,13 +39,10 @@ def daily_correlations(study: Plan) -> pd.DataFrame:
 
 def daily_leads(study: Plan, buy_cost: float = 0, sell_cost: float = 0) -> pd.DataFrame:
     """[day, entrant]: the portfolio's return less equal weight's, with the seeds in equal parts."""
+    metric = annual_return(PORTFOLIO, buy_cost, sell_cost)
 
     def lead(sums: pd.DataFrame) -> pd.Series:
-        ours, everything = (
-            net_returns(sums.filter(like=f"{p.name}:").rename(columns=_part), buy_cost, sell_cost)
-            for p in (PORTFOLIO, replace(PORTFOLIO, hold="all"))
-        )
-        return ours - everything
+        return (metric.value(sums) - metric.naive(sums)) * sums[YEARS]
 
     return pd.DataFrame({name: lead(over_seeds(study, name)) for name in NAMES})
 
@@ -101,13 +97,9 @@ def sharpe_ratios(leads: pd.DataFrame, trials: int, days_a_year: float) -> pd.Da
 
 
 def days_a_year(study: Plan) -> float:
-    return 1 / over_seeds(study, ENSEMBLE)[f"{PORTFOLIO.fill}:years"].median()
+    return 1 / over_seeds(study, ENSEMBLE)[YEARS].median()
 
 
 def tenths(study: Plan) -> pd.DataFrame:
     """[tenth of the scores, entrant], in basis points a day."""
     return over_seeds(study, "tenths") / BASIS_POINT
-
-
-def _part(column: str) -> str:
-    return column.partition(":")[2]

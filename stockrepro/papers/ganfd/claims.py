@@ -6,7 +6,7 @@ import numpy as np
 
 from stockrepro.evaluation.intervals import Comparison, compare
 from stockrepro.evaluation.metrics import METRICS, Metric, Sums
-from stockrepro.papers.ganfd.horizons import DPA, days_since_training, scored
+from stockrepro.papers.ganfd.horizons import DPA, days_since_training, scored, versus
 from stockrepro.papers.ganfd.published import GRID, MODELS
 from stockrepro.study import Claim, Plan
 
@@ -22,7 +22,7 @@ def _figure(arm: str, metric: str, study: Plan) -> Comparison:
 
 
 def _lead(arm: str, rival: str, metric: str, study: Plan) -> Comparison:
-    return scored(study, arm, metric).over(scored(study, rival, metric))
+    return versus(study, arm, rival, metric)
 
 
 def _gain_from_refitting(study: Plan) -> Comparison:

@@ -26,3 +26,8 @@ def scored(
 ) -> Comparison:
     chosen = METRICS[metric] if isinstance(metric, str) else metric
     return compare(chosen, first_days(study, arm, days, table))
+
+
+def versus(study: Plan, arm: str, rival: str, metric: str | Metric) -> Comparison:
+    """The paired difference between two arms, on the first five days."""
+    return scored(study, arm, metric).over(scored(study, rival, metric))

@@ -8,7 +8,7 @@ import pandas as pd
 
 from stockrepro.evaluation.backtest import BASIS_POINT
 from stockrepro.evaluation.metrics import METRICS, Metric, Sums
-from stockrepro.papers.ganfd.horizons import DPA, first_days, scored
+from stockrepro.papers.ganfd.horizons import DPA, first_days, scored, versus
 from stockrepro.papers.ganfd.published import GRID, MODELS
 from stockrepro.papers.ganfd.study import AT_FULL_SIZE, GRIDS
 from stockrepro.study import Plan
@@ -63,12 +63,12 @@ def directions(study: Plan, data: str) -> pd.DataFrame:
     return estimates({name: scored(study, f"{data}/{name}", DPA) for name in names})
 
 
-def differences(study: Plan, pairs: Iterable[tuple[str, str]], data: str = "1min") -> pd.DataFrame:
+def differences(study: Plan, pairs: Iterable[tuple[str, str]]) -> pd.DataFrame:
     """Each pair's first model less its second, as text, with half the width of the interval."""
 
     def cell(ours: str, rival: str, measure: str) -> str:
-        one, other = (scored(study, f"{data}/{n}", MEASURES[measure]) for n in (ours, rival))
-        return with_margin(one.over(other).ours.estimate(), 4)
+        difference = versus(study, f"1min/{ours}", f"1min/{rival}", MEASURES[measure])
+        return with_margin(difference.ours.estimate(), 4)
 
     rows = {" − ".join(p): {m: cell(*p, m) for m in ("÷ no change", DPA)} for p in pairs}
     return pd.DataFrame(rows).T.rename(columns={"÷ no change": "RMSRE ÷ no change"})
@@ -82,7 +82,7 @@ def identical_fits(study: Plan, arm: str, rival: str) -> tuple[int, int]:
 
 
 def by_m_and_n(study: Plan) -> pd.DataFrame:
-    """[N, measure and M]. The naive rules learn nothing, so only N changes them."""
+    """[measure and M, N]. The naive rules learn nothing, so only N changes them."""
     cells = {}
     for n, m in GRID.index:
         arm = "1min/GAN-FD" + f", M {m}" * (m != 20)
