@@ -1,17 +1,20 @@
 """Tables and figures that suit any study."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from itertools import product
+from typing import Any
 
 import pandas as pd
 from matplotlib.figure import Figure
 
 from stockrepro.charts import BLUE, GREY, ORANGE, RED, canvas, chart
-from stockrepro.evaluation.intervals import FEWEST_DAYS, Comparison
+from stockrepro.evaluation.intervals import FEWEST_DAYS, Comparison, Estimate
 from stockrepro.study.claims import Claim
 from stockrepro.study.results import Results, Unfinished
+
+MOST_CURVES = 12
 
 
 def estimates(comparisons: Mapping[str, Comparison]) -> pd.DataFrame:
@@ -19,26 +22,37 @@ def estimates(comparisons: Mapping[str, Comparison]) -> pd.DataFrame:
     return pd.DataFrame.from_dict({n: each.row() for n, each in comparisons.items()}, "index")
 
 
+def with_interval(estimate: Estimate, digits: int = 3) -> str:
+    return "{} ({} to {})".format(*(f"{x:+.{digits}f}" for x in vars(estimate).values()))
+
+
+def finished(measure: Callable[[str], Any], names: Iterable[str]) -> dict[str, Any]:
+    """The measure of each name whose fits are all in."""
+    found = {}
+    for name in names:
+        with suppress(Unfinished):
+            found[name] = measure(name)
+    return found
+
+
 def controls(study: Results) -> pd.DataFrame:
     """[arm, case]: each finished control's lead, with its 95% interval, as text.
 
     Of arms that share their control, the first stands for all.
     """
-    rows = {}
-    for arm in study.controls:
-        with suppress(Unfinished):
-            leads = {case: lead.gain for case, lead in study.control(arm).items()}
-            rows[arm] = {
-                c: f"{g.value:+.3f} ({g.low:+.3f} to {g.high:+.3f})" for c, g in leads.items()
-            }
+    rows = {
+        arm: {case: with_interval(lead.gain) for case, lead in leads.items()}
+        for arm, leads in finished(study.control, study.controls).items()
+    }
     return pd.DataFrame.from_dict(rows, "index").fillna("").drop_duplicates()
 
 
 def by_period(study: Results, claim: Claim) -> pd.DataFrame:
-    """`estimates` of a claim's figure for each year of its test or, if that is short, quarter."""
+    """`estimates` of a claim's figure for each year of its test, or each quarter or month."""
     assert claim.measure
     days = claim.measure(study).ours.days
-    periods = days.to_period("Y" if days.year.nunique() > 2 else "Q" if len(days) > 100 else "M")
+    months = days.to_period("M").nunique()
+    periods = days.to_period("Y" if days.year.nunique() > 2 else "Q" if months > 5 else "M")
     spans = days.to_series().groupby(periods).agg(["first", "last", "size"])
     return estimates(
         {
@@ -52,7 +66,8 @@ def by_period(study: Results, claim: Claim) -> pd.DataFrame:
 @chart
 def learning_curves(study: Results, arm: str) -> tuple[Figure, str]:
     records = study.records(arm)
-    histories = [record.table("history") for record in records]
+    every = -(-len(records) // MOST_CURVES)
+    histories = [record.table("history") for record in records[::every]]
     names = [name for name in histories[0] if name.startswith(("training", "validation"))]
     shape = (1, len(names))
     figure, panels = canvas(f"Training {arm}", records[0].fit["data"], 2.8, shape, squeeze=False)
@@ -65,7 +80,8 @@ def learning_curves(study: Results, arm: str) -> tuple[Figure, str]:
         axes.set(xlabel=history.index.name, ylabel=name)
     stops = pd.Series([record.stopped for record in records]).value_counts()
     why = ", ".join(f"{count} by {reason}" for reason, count in stops.items())
-    return figure, f"One line a fit, with a dot where its weights were kept. Stopped: {why}."
+    drawn = "One line a fit" if every == 1 else f"One line for one fit in every {every}"
+    return figure, f"{drawn}, with a dot where its weights were kept. Stopped: {why}."
 
 
 @chart
