@@ -39,6 +39,8 @@ ABLATIONS: dict[str, dict[str, Any]] = {
     "no market context": {"beta": 0},
     "no attention or context": {"time_attention": False, "stock_attention": False, "beta": 0},
 }
+# KDD17's test suggested this range, so it is measured and never graded.
+AFTER_THE_PLATEAU: dict[str, Any] = {"first_epoch": 21, "epochs": 40}
 KOREAN = DTML.sized("paper", window=15, shared_encoder=False, stop_on="loss", first_epoch=1)
 
 
@@ -60,6 +62,9 @@ def declare(plan: Plan) -> None:
                 fit = _fit(model, settings, data)
                 plan.add(_arm(model, data), [fit], _seeds(plan, data), _control(fit))
 
+    if settings := chosen["kdd17", DTML]:
+        later = _fit(DTML, replace(settings, **AFTER_THE_PLATEAU), "kdd17")
+        plan.add("kdd17/after the plateau", [replace(later, watch_test=True)], 10)
     if not plan.undecided:  # or these would run before the headlines
         _add_ablations(plan, chosen["acl18", DTML])
         _add_measurements(plan, chosen["acl18", DTML])
