@@ -82,3 +82,8 @@ def test_a_verdict_has_to_be_earned(tmp_path):
     by_month = by_period(study.results(store), claims[0])
     assert list(by_month.index) == ["2012-03", "2012-04", "2012-05"]
     assert "2 by patience" in learning_curves(study.results(store), "earned").caption
+    crowded = study.results(store)
+    crowded.arms["earned"] *= 20
+    drawn = learning_curves(crowded, "earned")
+    assert "every 4" in drawn.caption and "40 by patience" in drawn.caption
+    assert len(drawn.figure.axes[0].lines) == 2 * 10  # a curve and a dot each

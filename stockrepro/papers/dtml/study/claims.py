@@ -15,7 +15,7 @@ TRADING = "; no costs, fills at the close, no dividends in the index"
 # Each market's name in the paper, how near our data is to its own, and how our set-up differs.
 MARKETS: dict[str, tuple[str, Any, str]] = {
     "acl18": ("ACL18", "same data", "6 settings tuned; the epoch rule was tried on this test"),
-    "kdd17": ("KDD17", "same data", "6 settings tuned"),
+    "kdd17": ("KDD17", "same data", "6 settings tuned; sensitive to the epoch rule"),
     "ni225": ("NI225", "same market", ELSEWHERE),
     "ndx100": ("NDX100", "same market", ELSEWHERE),
     "csi300": ("CSI300", "same market", f"trained from 2017, {ELSEWHERE}"),
