@@ -10,6 +10,8 @@ from stockrepro.papers.dtml.study.claims import CLAIMS, MARKETS
 from stockrepro.papers.dtml.study.plan import STUDY
 from stockrepro.study import Plan, Results
 
+CUT_SHORT = "kdd17/after the plateau"
+
 
 class Tuned(Plan):
     """Every tuning is won by its last point."""
@@ -26,11 +28,20 @@ def plan():
 
 
 def test_every_fit_runs_for_its_papers_length(plan):
-    assert {f.model(f.settings).stopped for _, f in plan.fits().values()} == {"the paper's length"}
+    fits = [fit for arm, fits in plan.arms.items() if arm != CUT_SHORT for fit in fits]
+    assert {fit.model(fit.settings).stopped for fit in fits} == {"the paper's length"}
+
+
+def test_the_arm_that_is_cut_short_repeats_the_headline_and_can_earn_no_verdict(plan):
+    for short, whole in zip(plan.arms[CUT_SHORT], plan.arms["kdd17/dtml"], strict=True):
+        assert short.seed == whole.seed
+        assert short.settings == replace(whole.settings, first_epoch=21, epochs=40)
+    assert CUT_SHORT not in plan.controls
 
 
 def test_every_arm_has_a_control_and_the_same_seeds_as_its_rivals(plan):
-    arms = [arm for arm in plan.arms if not arm.startswith(("tuning/", "control/", "leaders/"))]
+    ungraded = ("tuning/", "control/", "leaders/", CUT_SHORT)
+    arms = [arm for arm in plan.arms if not arm.startswith(ungraded)]
     assert arms == list(plan.controls)
     for data, seeds in zip(MARKETS, (10, 10, 10, 10, 3, 3), strict=True):
         assert {len(plan.arms[f"{data}/{n}"]) for n in ("dtml", *measures.BASELINES)} == {seeds}
