@@ -187,6 +187,8 @@ class LinkedGraphAttention(GraphAttention):
     """Works on edges, not on all pairs. Stocks with no neighbour all share one row."""
 
     def forward(self, encodings: Tensor, graph: Tensor) -> Tensor:
+        if not graph.is_cpu:  # a GPU would have to wait for the list of edges
+            return super().forward(encodings, graph)
         linked = graph.any(dim=1).nonzero().squeeze(1)
         encodings = encodings.index_select(0, linked)
         receiver, sender = graph[linked][:, linked].nonzero().T.contiguous()
