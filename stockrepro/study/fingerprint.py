@@ -77,7 +77,8 @@ def _fingerprint(kind: type[Model], settings: Settings, target: Target | None) -
         forecasts = trial.test_forecasts
     finally:
         torch.set_default_dtype(precision)
-    sums = trial.tally(forecasts, [Portfolio(2, "open"), Portfolio(2, "close")])
+    tied = forecasts.round({"score": 9})  # or each processor would break a tie in its own way
+    sums = trial.tally(tied, [Portfolio(2, "open"), Portfolio(2, "close")])
     scores = forecasts["score"].to_numpy()
     losses = model.history.filter(like="loss").to_numpy(float)
     parts = [scores, scores - scores.mean(), losses]

@@ -84,6 +84,18 @@ def test_a_change_of_numbers_makes_them_stale(published, monkeypatch, owner, nam
     assert cause in reason
 
 
+def test_a_tie_counts_the_same_however_rounding_breaks_it():
+    def tied(rounding):
+        class Tied(RULE.model):
+            def scores(self, market, times):
+                level = 0.5 + 0 * super().scores(market, times)
+                return level + rounding * np.arange(len(market.symbols))
+
+        return fingerprint.fingerprint(replace(RULE, model=Tied))
+
+    assert tied(1e-15) == pytest.approx(tied(-1e-15), abs=1e-8)
+
+
 def test_a_newer_format_is_refused(tmp_path):
     (tmp_path / "records").write_bytes(lzma.compress(b'{"format": 99}'))
     with pytest.raises(UserError, match="newer stockrepro"):

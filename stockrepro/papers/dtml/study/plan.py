@@ -65,9 +65,9 @@ def declare(plan: Plan) -> None:
     if settings := chosen["kdd17", DTML]:
         later = _fit(DTML, replace(settings, **AFTER_THE_PLATEAU), "kdd17")
         plan.add("kdd17/after the plateau", [replace(later, watch_test=True)], 10)
-    if not plan.undecided:  # or these would run before the headlines
-        _add_ablations(plan, chosen["acl18", DTML])
-        _add_measurements(plan, chosen["acl18", DTML])
+    if settings := chosen["acl18", DTML]:
+        _add_ablations(plan, settings)
+        _add_measurements(plan, settings)
 
 
 def _tune(plan: Plan, model: type[Model], data: str, **fixed: Any) -> Any:

@@ -30,6 +30,7 @@ FIGURES = {
 }
 TRADING = "the top tenth at the next open, no costs"
 NARROW = "a quarter of each width, unless validation shows that to be worse"
+AT_CHANCE = "THGNN hardly leaves chance here; at a lower rate it does in training, but not in test"
 STAND_INS = ("LSTM+GCN", "TGC", "HATS")
 # Figure 3: the arms that it puts below the paper's own widths.
 WIDTHS = {
@@ -56,6 +57,7 @@ def _claim(
     better: Any = "higher",
 ) -> Claim:
     text, figure = f"{NAMES[data]}: {text}", published and round(published, 3)
+    note = "; ".join(filter(None, (note, AT_CHANCE * (data == "sp500"))))
     return Claim(text, source, figure, "same market", measure, note, better, text in CENTRAL)
 
 

@@ -17,6 +17,8 @@ from stockrepro.study import Control, Fit, Plan, Study, Unfinished, grid
 
 LEFT_OPEN = {"scaling": ("last-close", "across-stocks"), "activation": ("sigmoid", "tanh")}
 RELEASED: dict[str, Any] = {"gru": True, "threshold": 0.1, "loss": "squared-error"}
+# At the tuned rate the S&P 500's training loss never falls below guessing's. With these it does.
+SLOWER: dict[str, Any] = {"learning_rate": 0.0001, "epochs": 30, "patience": None}
 
 
 def _as_gru(fit: Fit) -> Fit:
@@ -48,6 +50,8 @@ def declare(plan: Plan) -> None:
         return
     settled = TRAINED_OUT | {name: getattr(quarter, name) for name in LEFT_OPEN}
     whole = _tuned(plan, "THGNN", THGNN, THGNN.sized("paper", **settled), PEERS, (0.0001, 0.0003))
+    if whole:
+        _add_slower(plan, replace(whole, **SLOWER))
     for name, (model, control, rates) in BASELINES.items():
         usual = model.sized("paper", **TRAINED_OUT, scaling=quarter.scaling)
         _tuned(plan, name, model, usual, control, rates)
@@ -81,6 +85,13 @@ def _tuned(
         for data in MARKETS:
             _add(plan, data, name, model, chosen, control)
     return chosen
+
+
+def _add_slower(plan: Plan, settings: Any) -> None:
+    """It is scored on the test at every epoch, to show the most that any rule for stopping gets."""
+    fit = _fit(THGNN, settings, "sp500")
+    fit = replace(fit, portfolios=fit.portfolios[:2], probes=fit.probes[:1], watch_test=True)
+    plan.add("sp500/slower and longer", [fit], 5 if plan.full else 3)
 
 
 def _add_variants(plan: Plan, data: str, intact: Any) -> None:
