@@ -30,13 +30,13 @@ from stockrepro.papers.thgnn.model import THGNN, TRAINED_OUT
 RULE = "reverse the last move"
 # Nothing is tuned here. Settings are the paper's, or what its chapter chose on validation data.
 ENTRANTS: dict[str, tuple[type[Model], Any]] = {
-    "DTML": (DTML, DTML.sized("paper")),
+    "DTML": (DTML, DTML.sized("paper", window=15, beta=1)),
     "THGNN": (THGNN, THGNN.sized("paper", **TRAINED_OUT)),
-    "GAN-FD": (GANFD, GANFD.sized("small")),
+    "GAN-FD": (GANFD, GANFD.sized("small", generator_rate=0.001)),
     "K-line LSTM": (KLine, KLine.sized("paper")),
     "K-line trees": (KLineTrees, KLineTrees.sized("paper")),
     "tandem": (Tandem, Tandem.defaults),
-    "linear": (Linear, Linear.sized("paper", **TRAINED_OUT)),
+    "linear": (Linear, Linear.sized("paper", **TRAINED_OUT, learning_rate=0.001)),
     "XGBoost": (Trees, Trees.sized("paper", **TRAINED_OUT)),
     RULE: (ReverseLastMove, ReverseLastMove.defaults),
 }

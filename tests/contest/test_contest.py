@@ -33,6 +33,21 @@ def test_the_ensemble_takes_the_entrants_that_help_and_no_more():
     assert chosen["chosen"].to_dict() == {"other half": True, "half": True, "useless": False}
 
 
+@pytest.mark.parametrize(
+    "entrant, paper, arm",
+    [
+        ("DTML", "dtml", "csi300/dtml"),
+        ("THGNN", "thgnn", "csi300/THGNN"),
+        ("GAN-FD", "ganfd", "1min/GAN-FD"),
+        ("linear", "thgnn", "csi300/linear"),
+        ("XGBoost", "thgnn", "csi300/XGBoost"),
+    ],
+)
+def test_an_entrant_has_the_settings_that_its_own_study_chose(entrant, paper, arm):
+    fit = papers.study(paper).results().arms[arm][0]
+    assert ENTRANTS[entrant] == (fit.model, fit.settings)
+
+
 def test_neither_the_entrants_nor_the_choice_among_them_sees_the_future():
     assert audit(quick, MARKET, SPLIT, cuts=2) is None
 
