@@ -84,7 +84,9 @@ def _on_both_markets(data: str) -> Iterator[Claim]:
         yield _claim(data, text, "Table 2", measure, published[figure], TRADING)
     for rival in table.index.drop("THGNN"):
         text = rival + ", the best baseline" * (rival == BEST)
-        note = "stand-in graphs" * (rival in STAND_INS)
+        note = "stand-in graphs" * (rival in STAND_INS) + ", and TGC is at chance" * (
+            rival == "TGC"
+        )
         yield from _leads(data, text, "Table 2", ("THGNN", rival), table.loc[rival], note)
     for source in ("self", "positive"):
         lead = ask("versus", f"{data}/{source} only", f"{data}/negative only", "accuracy")
