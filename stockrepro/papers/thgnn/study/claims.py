@@ -31,7 +31,8 @@ FIGURES = {
 TRADING = "the top tenth at the next open, no costs"
 NARROW = "a quarter of each width, unless validation shows that to be worse"
 AT_CHANCE = "THGNN hardly leaves chance here; at a lower rate it does in training, but not in test"
-STAND_INS = ("LSTM+GCN", "TGC", "HATS")
+STAND_IN = "stand-in graphs"
+RIVAL_NOTES = {"LSTM+GCN": STAND_IN, "HATS": STAND_IN, "TGC": f"{STAND_IN}, and TGC is at chance"}
 # Figure 3: the arms that it puts below the paper's own widths.
 WIDTHS = {
     "narrow embedding": "an embedding a sixteenth as wide",
@@ -84,9 +85,7 @@ def _on_both_markets(data: str) -> Iterator[Claim]:
         yield _claim(data, text, "Table 2", measure, published[figure], TRADING)
     for rival in table.index.drop("THGNN"):
         text = rival + ", the best baseline" * (rival == BEST)
-        note = "stand-in graphs" * (rival in STAND_INS) + ", and TGC is at chance" * (
-            rival == "TGC"
-        )
+        note = RIVAL_NOTES.get(rival, "")
         yield from _leads(data, text, "Table 2", ("THGNN", rival), table.loc[rival], note)
     for source in ("self", "positive"):
         lead = ask("versus", f"{data}/{source} only", f"{data}/negative only", "accuracy")

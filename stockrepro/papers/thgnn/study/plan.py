@@ -17,7 +17,7 @@ from stockrepro.study import Control, Fit, Plan, Study, Unfinished, grid
 
 LEFT_OPEN = {"scaling": ("last-close", "across-stocks"), "activation": ("sigmoid", "tanh")}
 RELEASED: dict[str, Any] = {"gru": True, "threshold": 0.1, "loss": "squared-error"}
-# At the tuned rate the S&P 500's training loss never falls below guessing's. With these it does.
+# At the tuned rate the S&P 500's training loss stays at guessing's. With these it falls.
 SLOWER: dict[str, Any] = {"learning_rate": 0.0001, "epochs": 30, "patience": None}
 
 
@@ -90,7 +90,8 @@ def _tuned(
 def _add_slower(plan: Plan, settings: Any) -> None:
     """It is scored on the test at every epoch, to show the most that any rule for stopping gets."""
     fit = _fit(THGNN, settings, "sp500")
-    fit = replace(fit, portfolios=fit.portfolios[:2], probes=fit.probes[:1], watch_test=True)
+    portfolios = protocol.as_in_the_paper("sp500"), protocol.tradable("sp500")
+    fit = replace(fit, portfolios=portfolios, probes=(probes.SECOND_TEST,), watch_test=True)
     plan.add("sp500/slower and longer", [fit], 5 if plan.full else 3)
 
 
