@@ -77,10 +77,13 @@ class Ensemble(Ranker):
             raise UserError("The ensemble is chosen on validation data, and this split has none.")
         self.entrants, rows = self.lineup, {}
         for name, entrant in self.entrants.items():
-            started = time.process_time()
+            entrant.checkpoint, started = self.checkpoint, self._seconds()
             entrant.fit(market, split)
-            seconds = time.process_time() - started
-            rows[name] = {"seconds": seconds, "settings": describe(entrant.settings)}
+            rows[name] = {
+                "stopped": entrant.stopped,
+                "seconds": self._seconds() - started,
+                "settings": describe(entrant.settings),
+            }
         merits = choose(self.ranks(market, validation), self.target.returns(market).loc[validation])
         self.history = merits.join(pd.DataFrame.from_dict(rows, orient="index"))
         self.chosen = merits.index[merits["chosen"]]
@@ -117,6 +120,9 @@ class Ensemble(Ranker):
             if description := files.get(f"{name}/{DESCRIPTION}"):  # it may have joined since
                 weights = files[f"{name}/{WEIGHTS}"]
                 self.entrants[name] = rebuilt(kind, json.loads(description), weights, self.device)
+
+    def _seconds(self) -> float:
+        return self.checkpoint.seconds if self.checkpoint else time.process_time()
 
 
 def choose(ranks: Mapping[str, pd.DataFrame], returns: pd.DataFrame) -> pd.DataFrame:

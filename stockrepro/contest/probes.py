@@ -11,7 +11,7 @@ from stockrepro.evaluation.outcomes import rank_correlation
 from stockrepro.study import Probe, Trial
 
 ENSEMBLE = "ensemble"
-PORTFOLIO = Portfolio(30, "open")
+FAST, SLOW = Portfolio(30, "open"), Portfolio(50, "open", drop=5)
 
 
 def by_tenth(ranks: pd.DataFrame, returns: pd.DataFrame) -> pd.Series:
@@ -37,7 +37,8 @@ def _entrants(trial: Trial) -> dict[str, pd.DataFrame]:
     ranks[ENSEMBLE] = model.combine(ranks)
     returns = model.target.returns(market).loc[times]
     tables["tenths"] = pd.DataFrame({name: by_tenth(grid, returns) for name, grid in ranks.items()})
-    return tables | {name: trial.tally(to_table(grid), [PORTFOLIO]) for name, grid in ranks.items()}
+    tables |= {f"{name} history": entrant.history for name, entrant in model.entrants.items()}
+    return tables | {n: trial.tally(to_table(grid), [FAST, SLOW]) for n, grid in ranks.items()}
 
 
 EVERY_ENTRANT = Probe("entrants", _entrants)

@@ -3,6 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 import pytest
+import torch
 
 import stockrepro
 from stockrepro import papers
@@ -11,6 +12,7 @@ from stockrepro.contest.ensemble import ENTRANTS, Ensemble
 from stockrepro.data import simulate
 from stockrepro.errors import UserError
 from stockrepro.evaluation import Split, audit
+from stockrepro.learning import checkpoint
 from stockrepro.study.execute import execute
 from stockrepro.study.fits import Fit
 from stockrepro.study.records import Record, read_published
@@ -72,6 +74,17 @@ def test_a_saved_ensemble_gives_the_same_scores_with_no_volume_or_industries(tmp
     pd.testing.assert_frame_equal(scores, stockrepro.to_table(result.scores))
 
 
+def test_a_second_attempt_goes_on_from_each_entrants_checkpoint(tmp_path, monkeypatch):
+    monkeypatch.setattr(checkpoint, "SECONDS_BETWEEN", 0)
+    first, second, times = quick(), quick(), SPLIT.test.decisions(MARKET)
+    first.checkpoint, second.checkpoint = (checkpoint.Checkpoint(tmp_path / "fit") for _ in "ab")
+    first.fit(MARKET, SPLIT)
+    monkeypatch.setattr(torch.optim.Adam, "step", None)
+    second.fit(MARKET, SPLIT)
+    for name, ranks in first.ranks(MARKET, times).items():
+        pd.testing.assert_frame_equal(ranks, second.ranks(MARKET, times)[name])
+
+
 def test_it_needs_validation_days():
     with pytest.raises(UserError, match="validation"):
         quick().fit(MARKET, Split.by_share(MARKET, validation=0))
@@ -86,6 +99,8 @@ def test_a_record_holds_every_entrants_tally_and_settings():
     fit = Fit(Ensemble, Ensemble.sized("quick"), "toy", SPLIT, probes=(probes.EVERY_ENTRANT,))
     record = Record.parse(execute(fit, MARKET, "cpu", None)["record.json"])
     assert all(record.table(name)["ranked_bars"].sum() > 50 for name in [*ENTRANTS, "ensemble"])
+    assert record.table("history")["stopped"]["DTML"] == "the cap"
+    assert len(record.table("DTML history")) == ENTRANTS["DTML"][0].sized("quick").epochs
     assert "hidden=16" in record.table("history")["settings"]["DTML"]
 
     for published in read_published(papers.study("contest").published):
