@@ -34,7 +34,7 @@ ENTRANTS: dict[str, tuple[type[Model], Any]] = {
     "THGNN": (THGNN, THGNN.sized("paper", **TRAINED_OUT)),
     "GAN-FD": (GANFD, GANFD.sized("small", generator_rate=0.001)),
     "K-line LSTM": (KLine, KLine.sized("paper")),
-    "K-line trees": (KLineTrees, KLineTrees.sized("paper")),
+    "K-line trees": (KLineTrees, KLineTrees.sized("paper")),  # a patience keeps hardly a tree
     "tandem": (Tandem, Tandem.defaults),
     "linear": (Linear, Linear.sized("paper", **TRAINED_OUT, learning_rate=0.001)),
     "XGBoost": (Trees, Trees.sized("paper", **TRAINED_OUT)),
