@@ -87,5 +87,5 @@ def width():
 
 
 if __name__ == "__main__":
-    for name in sys.argv[1:] or (*ON_PAIRS, *ALONE):
+    for name in sys.argv[1:] or (*ON_PAIRS, *ALONE, "tandem"):
         costs(name, [WIDE], 10 * ONE_YEAR)
