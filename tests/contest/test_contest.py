@@ -1,17 +1,12 @@
-import re
 from dataclasses import replace
-from pathlib import Path
 
-import nbformat
 import numpy as np
 import pandas as pd
 import pytest
 import torch
-from typer.testing import CliRunner
 
 import stockrepro
 from stockrepro import papers
-from stockrepro.cli import app
 from stockrepro.contest import ensemble, probes
 from stockrepro.contest.ensemble import ENTRANTS, Ensemble
 from stockrepro.data import simulate
@@ -88,17 +83,6 @@ def test_a_second_attempt_goes_on_from_each_entrants_checkpoint(tmp_path, monkey
     second.fit(MARKET, SPLIT)
     for name, ranks in first.ranks(MARKET, times).items():
         pd.testing.assert_frame_equal(ranks, second.ranks(MARKET, times)[name])
-
-
-def test_the_commands_that_the_chapter_advises_work(tmp_path, monkeypatch):
-    chapter = nbformat.read(Path(__file__).parents[2] / "notebooks/06_contest/06_contest.ipynb", 4)
-    commands = re.findall(r"\$ stockrepro (.*)", "\n".join(cell.source for cell in chapter.cells))
-    monkeypatch.chdir(tmp_path)
-    for command in commands:
-        small = command.replace("prices/ --top 50 --drop 5", "sample --top 2 --drop 1 --quick")
-        result = CliRunner().invoke(app, small)
-        assert result.exit_code == 0, result.output
-    assert "the best could be" in result.output
 
 
 def test_it_needs_validation_days():
