@@ -43,7 +43,7 @@ def assigned(
     settings: Settings, target: Target, assignments: Iterable[str]
 ) -> tuple[Settings, Target]:
     """Copies of a model's settings and label, with each `name=value` applied to its owner."""
-    of_label = [name for name in vars(target) if name not in ("ends", "horizon")]
+    of_label = [name for name in vars(target) if name != "horizon"]
     changes: dict[str, Any] = {}
     for assignment in assignments:
         name, equals, value = (part.strip() for part in assignment.partition("="))

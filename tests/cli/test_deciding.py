@@ -107,6 +107,14 @@ def test_features_are_read_for_a_run_and_again_to_predict(cli):
     assert "days of validation" in cli("compare without with").out
 
 
+def test_labels_with_other_ends_are_matched_as_the_refusal_advises(cli):
+    cli("run momentum --data prices --out usual")
+    cli("run mean-reversion --data prices --set ends=open-open --out other")
+    assert "ends is close-close and open-open" in cli("compare usual other", 2).err
+    cli("run momentum --data prices --set ends=open-open --out matched")
+    assert "days of validation" in cli("compare matched other").out
+
+
 def test_a_plain_class_runs_but_is_not_saved(cli):
     assert "declares no `target`" in cli("run my.py:Plain --data prices --horizon 2 --out run").err
     assert "derives from" in cli("predict run --data prices --model my.py:Plain", 2).err

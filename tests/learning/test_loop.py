@@ -58,6 +58,7 @@ def test_settings_are_parsed_by_their_types():
         ("hidden=30", "multiple of heads"),
         ("window", "name=value"),
         ("up=-1", "can't be above"),
+        ("ends=open", "ends is one of close-close"),
     ],
 )
 def test_a_bad_setting_is_named(assignment, cause):
