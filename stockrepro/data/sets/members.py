@@ -83,6 +83,7 @@ def csi300_long(files: list[Path]) -> Market:
     bars = bars[bars["time"] >= CSI300_START]
     adjustment = _chained(bars)
     bars["adj_close"], bars["halted"] = bars["close"] * adjustment, bars["volume"] == 0
+    # Not yet named vwap: a Market would adjust a column of that name a second time.
     bars["paid"] = (bars["amount"] / bars["volume"] * adjustment).mask(bars["halted"])
     indices = [read_bars(*matching(files, name)) for name in ("000300.SH.csv", "sh.000300.csv")]
     index = pd.concat(indices).drop_duplicates("time")
