@@ -18,6 +18,8 @@ READERS = {
     "REST": (baselines.REST, PEER_NEWS),
 }
 RIVALS = ("THGNN", "LSTM", "TGC", "HATS")  # each keeps the settings that the main study chose
+# Patience stops eLSTM while its loss has barely left that of guessing, so it gets a second chance.
+LONGER: dict[str, Any] = {"epochs": 40, "patience": None}
 
 
 def declare(plan: Plan, settled: dict[str, Any]) -> None:
@@ -27,7 +29,9 @@ def declare(plan: Plan, settled: dict[str, Any]) -> None:
         fit = Fit(model, usual, COVERED, THGNN_SPLITS[COVERED], portfolios=PORTFOLIOS)
         rates = grid(usual, {"learning_rate": RATES})
         if chosen := plan.choose(f"news/tuning/{name}", fit, rates, MERIT, 3 if plan.full else 1):
-            _add(plan, name, replace(fit, settings=chosen), control)
+            _add(plan, name, fit := replace(fit, settings=chosen), control)
+            if model is baselines.ELSTM:
+                _add(plan, f"{name}, longer", changed(fit, **LONGER), None)
     for name in RIVALS:
         if (arm := f"sp500/{name}") in plan.arms:
             fit = replace(plan.arms[arm][0], data=COVERED, portfolios=PORTFOLIOS, probes=())
@@ -37,7 +41,7 @@ def declare(plan: Plan, settled: dict[str, Any]) -> None:
 def _add(plan: Plan, name: str, fit: Fit, control: Control | None) -> None:
     seeds = 5 if plan.full else 3
     plan.add(f"news/{name}", [fit], seeds, control)
-    if name in READERS:
+    if name.partition(",")[0] in READERS:
         plan.add(f"news/{name}, shuffled", [replace(fit, data=f"{COVERED}-shuffled")], seeds)
     if issubclass(fit.model, baselines.Together):
         plan.add(f"news/{name}, links (look-ahead)", [replace(fit, data="sp500-relations")], seeds)
