@@ -5,6 +5,7 @@ from typing import Any
 
 from stockrepro.papers.splits import THGNN_SPLITS
 from stockrepro.papers.thgnn import baselines
+from stockrepro.papers.thgnn.features import OnHeadlines
 from stockrepro.papers.thgnn.study.protocol import MERIT, RATES, as_in_the_paper, changed
 from stockrepro.study import Control, Fit, Plan, grid
 
@@ -29,7 +30,8 @@ def declare(plan: Plan, settled: dict[str, Any]) -> None:
         fit = Fit(model, usual, COVERED, THGNN_SPLITS[COVERED], portfolios=PORTFOLIOS)
         rates = grid(usual, {"learning_rate": RATES})
         if chosen := plan.choose(f"news/tuning/{name}", fit, rates, MERIT, 3 if plan.full else 1):
-            _add(plan, name, fit := replace(fit, settings=chosen), control)
+            fit = replace(fit, settings=chosen)
+            _add(plan, name, fit, control)
             if model is baselines.ELSTM:
                 _add(plan, f"{name}, longer", changed(fit, **LONGER), None)
     for name in RIVALS:
@@ -41,7 +43,7 @@ def declare(plan: Plan, settled: dict[str, Any]) -> None:
 def _add(plan: Plan, name: str, fit: Fit, control: Control | None) -> None:
     seeds = 5 if plan.full else 3
     plan.add(f"news/{name}", [fit], seeds, control)
-    if name.partition(",")[0] in READERS:
+    if issubclass(fit.model, OnHeadlines):
         plan.add(f"news/{name}, shuffled", [replace(fit, data=f"{COVERED}-shuffled")], seeds)
     if issubclass(fit.model, baselines.Together):
         plan.add(f"news/{name}, links (look-ahead)", [replace(fit, data="sp500-relations")], seeds)
